@@ -1,0 +1,160 @@
+// Package agent is what reaper asks of a coding agent. Each package below it
+// answers for one agent. They are given processes and screens as values, read
+// the agent's own files, and never touch a terminal or keep state.
+package agent
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/reaper/reaper/pkg/proctree"
+)
+
+// Agent reads one kind of coding agent. Its methods may be called concurrently.
+type Agent interface {
+	Traits() Traits
+
+	// Identify says what p is to this agent. Every survey asks it about each
+	// process that has a terminal or bears the agent's name, so it must be cheap.
+	Identify(p proctree.Detail) Role
+
+	// Inspect reads all but the screen. What it cannot read is an Unreadable skip.
+	Inspect(in Input) Session
+
+	// Sources lists the files that Inspect reads and what it makes of them.
+	Sources(in Input) []Source
+
+	// ReadScreen finds the input box, and any sign of work, on a session's screen.
+	ReadScreen(s Screen) View
+
+	// ExitHint returns the conversation id that the agent printed last as it
+	// left, or "" if text, a pane's plain contents, shows none.
+	ExitHint(text string) string
+
+	// Holders returns the live processes that have c open, wherever they run.
+	Holders(c Conversation) ([]proctree.ID, error)
+
+	// History reads what was said after from, in bounded memory.
+	History(c Conversation, from Cursor) (History, error)
+}
+
+// Summarizer is an agent that can put one question to a model, without tools
+// and without leaving a conversation behind.
+type Summarizer interface {
+	// Ask returns the command that reads text on its standard input and prints
+	// the answer. launch is how the session being summarised is resumed.
+	Ask(launch Launch, model, instructions string) Command
+}
+
+// Traits are the facts about an agent that do not depend on a session.
+type Traits struct {
+	// Name is the agent's command, and its name in settings, JSON and metrics.
+	Name string
+	// ExitCommand is the text that, sent from an empty input box, ends a session.
+	ExitCommand string
+	// OptIn agents are counted, but parked only when the settings say so.
+	OptIn bool
+	// CPUQuiet replaces the default CPU allowance per minute, unless it is zero.
+	CPUQuiet time.Duration
+	// AccountPrefixes begin the names of variables that pick a provider or account.
+	AccountPrefixes []string
+	// SessionVariable holds the conversation id in the environment of the
+	// commands that a session runs, if the agent sets one.
+	SessionVariable string
+}
+
+// Role is what a process is to an agent.
+type Role int
+
+const (
+	// Stranger is any process that is not one of the two below.
+	Stranger Role = iota
+	// Interactive is a session, or a launcher whose direct child is the session.
+	// Where both are Interactive, the launcher is the root of the session's tree.
+	Interactive
+	// Service is shared by many sessions. It is listed and counted on its own,
+	// belongs to no session's tree, and is never signalled.
+	Service
+)
+
+// Input is one look at a session's processes.
+type Input struct {
+	// Tree is the identified process and its descendants, parents first.
+	Tree []proctree.Detail
+	// LaunchDir is where the session was started, which relative paths in its
+	// arguments refer to. It is "" when that is not known.
+	LaunchDir string
+	// Helpers are the user's patterns for children that are not work: a child
+	// whose command line contains one is a helper, with its descendants.
+	Helpers []string
+	// Caller is set when reaper runs as a command of this very session, and has
+	// left its own processes out of Tree. The turn that runs it is then not Busy,
+	// but work that this turn hides must still be found.
+	Caller bool
+	// Memo is Session.Memo from an earlier look at this process, if there was one.
+	Memo json.RawMessage
+	Now  time.Time
+}
+
+// Conversation says where an agent keeps one conversation.
+type Conversation struct {
+	ID string `json:"id"`
+	// Home is the agent's own folder, such as ~/.claude.
+	Home string `json:"home"`
+	// Transcript is the append-only file that holds the conversation, if one does.
+	Transcript string `json:"transcript,omitempty"`
+}
+
+// Session is what an agent's records say of one live session.
+type Session struct {
+	Conversation
+	Title   string
+	Version string
+	// LastActive is the newest of the last conversation entry, the last change
+	// of status and the start of the process.
+	LastActive time.Time
+	// End is where the conversation stands now.
+	End   Cursor
+	Skips Skips
+	// Launch is the way back. Its Dir is set even when the rest cannot be.
+	Launch Launch
+	// ExitBySignal is set when ExitCommand would destroy something and SIGTERM would not.
+	ExitBySignal bool
+	// MayHideWork is set when the process can hold scheduled work that its
+	// records no longer show, so that only ExitCommand's question would reveal it.
+	MayHideWork bool
+	// FinalReply is the reply that ended the last turn, if that turn ended
+	// cleanly and nothing followed it. Otherwise Unfinished says why not.
+	FinalReply string
+	Unfinished string
+	// Memo lets the next Inspect read only what is new. It is small, opaque and
+	// safe to lose, and may be stored at mode 0600 for another reaper to use.
+	Memo json.RawMessage
+}
+
+// Launch is how to start a session again.
+type Launch struct {
+	Dir string `json:"dir"`
+	// Env holds NAME=value for the few non-secret variables that resuming needs.
+	Env []string `json:"env,omitempty"`
+	// Resume is the argv that brings the conversation back.
+	Resume []string `json:"resume"`
+	// Fresh is the argv that starts a new conversation with the same flags. An
+	// opening prompt can be appended to it as one more argument.
+	Fresh []string `json:"fresh,omitempty"`
+}
+
+// Command is a program to run without a shell.
+type Command struct {
+	Env  []string // added to the caller's
+	Argv []string
+}
+
+// Source is one of the agent's files, as "reaper doctor" reports it.
+type Source struct {
+	Name   string // such as "registry" or "transcript"
+	Path   string
+	Fields []string // the fields or kinds of entry that were recognised
+	// Problem says what was not understood, or is "".
+	Problem string
+}
