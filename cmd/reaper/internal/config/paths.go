@@ -1,0 +1,59 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// DefaultPath returns where the settings file is unless --config names another.
+func DefaultPath() (string, error) {
+	return xdgPath("XDG_CONFIG_HOME", ".config", "reaper/config.toml")
+}
+
+// StateDir returns the folder that the daemon and the commands share.
+func StateDir() (string, error) {
+	return xdgPath("XDG_STATE_HOME", ".local/state", "reaper")
+}
+
+// xdgPath ignores a relative value, as the XDG specification asks: it would mean
+// another place in every working directory.
+func xdgPath(variable, underHome, name string) (string, error) {
+	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, name), nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%w; set it, or %s", err, variable)
+	}
+	return filepath.Join(home, underHome, name), nil
+}
+
+func expandHome(path string) (string, error) {
+	if path != "~" && !strings.HasPrefix(path, "~/") {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("expand %q: %w", path, err)
+	}
+	return filepath.Join(home, path[1:]), nil
+}
+
+// socketPath returns the socket that tmux would use for -S s or, given a bare name, -L s.
+func socketPath(s string) (string, error) {
+	path, err := expandHome(s)
+	switch {
+	case err != nil:
+		return "", err
+	case filepath.IsAbs(path):
+		return filepath.Clean(path), nil
+	case strings.Contains(path, "/"):
+		return "", fmt.Errorf("%q is a relative path; start it with / or ~/, or give the name that tmux -L takes", s)
+	}
+	dir := cmp.Or(os.Getenv("TMUX_TMPDIR"), "/tmp")
+	return filepath.Abs(filepath.Join(dir, "tmux-"+strconv.Itoa(os.Getuid()), path))
+}
