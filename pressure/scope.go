@@ -43,9 +43,11 @@ type Scope struct {
 	// Refuses is false for a scope that has no refusal line.
 	Refuses bool
 	// Cache is the part of Used that the kernel can drop, and that the cache
-	// guard therefore counts as free when it sets Level.
+	// guard therefore counts as free when it sets Level, unless Stall is 10 or
+	// more. It is 0 when the guard is off.
 	Cache int64
-	// Stall is the percentage of the last 10 s in which some task waited for memory.
+	// Stall is the percentage of the last 10 s in which some task waited for
+	// memory. Only cgroup v2 gives it.
 	Stall float64
 }
 
