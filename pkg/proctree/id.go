@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -27,6 +28,14 @@ func Describe(p Process) Detail {
 		return Detail{Process: p}
 	}
 	return detail
+}
+
+// splitTerminated splits strings that each end in NUL, and keeps empty ones.
+func splitTerminated(data []byte) []string {
+	if len(data) == 0 {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 }
 
 // Device returns the number of the terminal at ttyPath, as Process.TTY has it.

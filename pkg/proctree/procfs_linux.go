@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -86,12 +85,4 @@ func statusBytes(status []byte, key string) (int64, error) {
 	value, _, _ := bytes.Cut(rest, []byte("kB"))
 	kibibytes, err := strconv.ParseInt(string(bytes.TrimSpace(value)), 10, 64)
 	return kibibytes << 10, err
-}
-
-// splitTerminated splits strings that each end in NUL, and keeps empty ones.
-func splitTerminated(data []byte) []string {
-	if len(data) == 0 {
-		return nil
-	}
-	return strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
 }

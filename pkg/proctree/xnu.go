@@ -1,0 +1,81 @@
+package proctree
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The macOS kernel's structures, from xnu's sys/resource.h and sys/proc_info.h.
+// They have no build tag, so that they are tested on every system.
+
+// rusageInfo is struct rusage_info_v2. Its times are in Mach ticks.
+type rusageInfo struct {
+	_                            [16]byte
+	User, System                 uint64
+	_                            [5]uint64
+	Footprint                    uint64
+	_                            [2]uint64
+	ChildrenUser, ChildrenSystem uint64
+	_                            [6]uint64
+}
+
+func (r rusageInfo) usage(ticksPerSecond uint64) Usage {
+	ticks := r.User + r.System + r.ChildrenUser + r.ChildrenSystem
+	// In two parts, since ticks times a billion overflows within minutes.
+	seconds, rest := ticks/ticksPerSecond, ticks%ticksPerSecond
+	return Usage{
+		Memory: int64(r.Footprint),
+		CPU:    time.Duration(seconds)*time.Second + time.Duration(rest*uint64(time.Second)/ticksPerSecond),
+	}
+}
+
+// vnodePath is struct vnode_info_path.
+type vnodePath struct {
+	_      [4]byte
+	Mode   uint16
+	_      [110]byte
+	Device uint32
+	_      [32]byte
+	Path   [1024]byte
+}
+
+func (v *vnodePath) path() string { return unix.ByteSliceToString(v.Path[:]) }
+
+// stdin is the kind of input that the file makes for a process on terminal tty.
+func (v *vnodePath) stdin(tty uint64) Stdin {
+	switch kind := v.Mode & syscall.S_IFMT; {
+	case kind == syscall.S_IFIFO, kind == syscall.S_IFSOCK:
+		return StdinChannel
+	case kind == syscall.S_IFCHR && (tty != 0 && uint64(v.Device) == tty || strings.HasPrefix(v.path(), "/dev/tty")):
+		return StdinTerminal
+	}
+	return StdinFile
+}
+
+// parseProcArgs reads kern.procargs2: a count, the executable's path, padding,
+// the arguments, the environment and, after an empty string, the loader's own
+// strings. An empty first argument cannot be told from the padding.
+func parseProcArgs(data []byte) (exe string, argv, env []string, err error) {
+	if len(data) < 4 {
+		return "", nil, nil, errors.New("kern.procargs2 has no count")
+	}
+	count := uint64(binary.LittleEndian.Uint32(data))
+	path, rest, _ := bytes.Cut(data[4:], []byte{0})
+	words := splitTerminated(bytes.TrimLeft(rest, "\x00"))
+	if uint64(len(words)) < count {
+		return "", nil, nil, errors.New("kern.procargs2 is cut short")
+	}
+	for _, word := range words[count:] {
+		if word == "" {
+			break
+		}
+		env = append(env, word)
+	}
+	return string(path), words[:count:count], env, nil
+}
