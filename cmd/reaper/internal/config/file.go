@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -73,17 +74,26 @@ func parse(text []byte) ([]entry, error) {
 }
 
 func syntaxError(text []byte, err error) error {
-	line := 1
+	number, column := 1, 1
 	if decode, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ = decode.Position()
-	}
-	cause := strings.TrimPrefix(err.Error(), "toml: ")
-	if strings.Contains(cause, "already") {
-		return lineError{line, fmt.Errorf("%s; keep only one", cause)}
+		number, column = decode.Position()
 	}
 	lines := strings.Split(string(text), "\n")
-	return lineError{line, fmt.Errorf(`%.60q is not TOML (%s); write [section] or key = "value", with straight quotes`,
-		strings.TrimSpace(lines[min(line, len(lines))-1]), cause)}
+	line := lines[min(number, len(lines))-1]
+	culprit, size := utf8.DecodeRuneInString(line[min(column-1, len(line)):])
+
+	cause := strings.TrimPrefix(err.Error(), "toml: ")
+	switch {
+	case strings.Contains(cause, "already"):
+		err = fmt.Errorf("%s; keep only one", cause)
+	case size > 1: // the decoder would name only its first byte
+		err = fmt.Errorf("%.60q has %U outside quotes; retype it with plain spaces and straight quotes", line, culprit)
+	case strings.Contains(strings.TrimSuffix(line, "\r"), "\r"):
+		err = errors.New("lines end in a bare carriage return; save the file with LF or CRLF line ends")
+	default:
+		err = fmt.Errorf(`%.60q is not TOML (%s); write [section] or key = "value"`, strings.TrimSpace(line), cause)
+	}
+	return lineError{number, err}
 }
 
 // walker flattens sections, dotted keys and inline tables into entries.
