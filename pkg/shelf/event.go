@@ -11,6 +11,9 @@ const (
 	Schedule Trigger = "schedule"
 	Manual   Trigger = "manual"
 	Self     Trigger = "self"
+	// Lost and Imported mark records of sessions that reaper did not stop.
+	Lost     Trigger = "lost"
+	Imported Trigger = "imported"
 )
 
 // Result is how an attempt to park ended.

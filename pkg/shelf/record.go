@@ -1,0 +1,184 @@
+package shelf
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/tmuxctl"
+)
+
+const (
+	recordFile    File = "record.json"
+	recordVersion      = 1
+)
+
+// State is where a session stands.
+type State string
+
+// The states.
+const (
+	Parking  State = "parking" // the way back is written, and keys may have been sent
+	Parked   State = "parked"
+	Closed   State = "closed"    // parked, and reaper closed its pane
+	PaneGone State = "pane-gone" // parked, and its pane went some other way
+	Resumed  State = "resumed"
+	Dropped  State = "dropped"
+)
+
+// Waiting reports whether a session in this state is there to be resumed.
+func (s State) Waiting() bool { return s == Parked || s == Closed || s == PaneGone }
+
+// Record is the way back to one session.
+type Record struct {
+	Version int `json:"version"`
+	agent.Conversation
+	Agent        string       `json:"agent"`
+	AgentVersion string       `json:"agent_version,omitempty"`
+	Title        string       `json:"title"`
+	Launch       agent.Launch `json:"launch"`
+	// End is where the conversation stood when it was parked.
+	End agent.Cursor `json:"end,omitempty"`
+
+	State      State     `json:"state"`
+	Trigger    Trigger   `json:"trigger"`
+	LastActive time.Time `json:"last_active,omitzero"`
+	ParkedAt   time.Time `json:"parked_at"`
+	// ArchivedAt is when it was resumed or dropped.
+	ArchivedAt time.Time `json:"archived_at,omitzero"`
+	Freed      int64     `json:"freed_bytes"`
+	// Warning is what went wrong on the way, for the user to see.
+	Warning string `json:"warning,omitempty"`
+
+	// Process is the agent that was parked.
+	Process proctree.ID `json:"process,omitzero"`
+	// Resumer is a process that has set out to resume the session.
+	Resumer proctree.ID `json:"resumer,omitzero"`
+
+	Pane     *Pane     `json:"pane,omitempty"`
+	Shelving *Shelving `json:"shelving,omitempty"`
+	Attempt  *Attempt  `json:"attempt,omitempty"`
+}
+
+// Pane is where a session was parked, and what reaper has done there.
+type Pane struct {
+	tmuxctl.Ref
+	Target  string `json:"target"`
+	Session string `json:"session"`
+	Window  string `json:"window"`
+	// AutoNamed is set when the window had no name of the user's choosing.
+	AutoNamed bool  `json:"auto_named,omitempty"`
+	Shell     Shell `json:"shell"`
+	// Owed is set while the command is still to be typed.
+	Owed bool `json:"owed,omitempty"`
+	// Typed is the text left at the prompt, and Prompt the last word before it.
+	Typed  string `json:"typed,omitempty"`
+	Prompt string `json:"prompt,omitempty"`
+	// Named is the name that reaper gave the window.
+	Named string `json:"named,omitempty"`
+}
+
+// Shell is the shell that takes the resume command, and how to start another like it.
+type Shell struct {
+	// Process is zero while the pane has none.
+	Process    proctree.ID `json:"process,omitzero"`
+	Program    string      `json:"program"`
+	Login      bool        `json:"login,omitempty"`
+	SearchPath string      `json:"search_path,omitempty"`
+}
+
+// Shelving is what was done for a session that was put away on purpose.
+type Shelving struct {
+	// Worktree is the root of the git work tree that is held for it, if any.
+	Worktree string `json:"worktree,omitempty"`
+	// Removed lists the directories that must be rebuilt.
+	Removed []string `json:"removed,omitempty"`
+}
+
+// Attempt is what another reaper needs to finish or undo a park. Only a record
+// in the state Parking has one.
+type Attempt struct {
+	// Helpers are the only processes that may be ended after the agent has gone.
+	Helpers []proctree.ID `json:"helpers,omitempty"`
+	// BySignal is set when the agent gets SIGTERM, and no keys.
+	BySignal bool `json:"by_signal,omitempty"`
+	Close    bool `json:"close,omitempty"`
+	// RemainOnExit is the pane's own setting before reaper changed it, if it did.
+	RemainOnExit   *string `json:"remain_on_exit,omitempty"`
+	TranscriptSize int64   `json:"transcript_size,omitempty"`
+	// Previous is the record to put back if the park is undone.
+	Previous *Record `json:"previous,omitempty"`
+}
+
+// Save writes a session's record.
+func (s Shelf) Save(r Record) error {
+	path, err := s.Path(r.ID, recordFile)
+	if err != nil {
+		return err
+	}
+	r.Version = recordVersion
+	return writeJSON(path, r)
+}
+
+// Load reads a session's record. The error is fs.ErrNotExist if there is none.
+func (s Shelf) Load(id string) (Record, error) {
+	path, err := s.Path(id, recordFile)
+	if err != nil {
+		return Record{}, err
+	}
+	r, err := readJSON[Record](path)
+	switch {
+	case err != nil:
+		return Record{}, err
+	case r.Version > recordVersion:
+		return Record{}, fmt.Errorf("%s was written by a newer reaper (format %d)", path, r.Version)
+	case r.Version < 1 || r.ID != id || len(r.Launch.Resume) == 0 || (r.State == Parking) != (r.Attempt != nil):
+		return Record{}, fmt.Errorf("%s is damaged: it is not a whole record of this session", path)
+	}
+	return r, nil
+}
+
+// Records returns every record that can be read, the last parked first, and an
+// error that names those that cannot.
+func (s Shelf) Records() ([]Record, error) {
+	ids, err := s.ids()
+	records := make([]Record, 0, len(ids))
+	errs := []error{err}
+	for _, id := range ids {
+		record, err := s.Load(id)
+		if err == nil {
+			records = append(records, record)
+		}
+		errs = append(errs, ignoreMissing(err))
+	}
+	slices.SortFunc(records, func(a, b Record) int {
+		return cmp.Or(b.ParkedAt.Compare(a.ParkedAt), cmp.Compare(a.ID, b.ID))
+	})
+	return records, errors.Join(errs...)
+}
+
+func (s Shelf) ids() ([]string, error) {
+	entries, err := os.ReadDir(filepath.Join(s.dir, "sessions"))
+	var ids []string
+	for _, entry := range entries {
+		if entry.IsDir() && validID.MatchString(entry.Name()) {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids, ignoreMissing(err)
+}
+
+// Remove deletes all that is kept for a session.
+func (s Shelf) Remove(id string) error {
+	dir, err := s.Path(id, "")
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(dir)
+}

@@ -1,0 +1,148 @@
+// Package shelf is everything that reaper keeps on disk:
+//
+//	sessions/<id>/   one session: its record, last screen, saved transcript and card
+//	attempts.jsonl   the attempt log
+//	snapshot.json    what the daemon last saw
+//	paused           there while the automatic triggers are off
+//	*.lock           one pass at a time; one daemon at a time
+//
+// Screens and prompts hold secrets, so folders are 0700 and files 0600. Each file
+// is replaced atomically, and a damaged one costs that file alone.
+package shelf
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/google/renameio/v2"
+)
+
+// Shelf is a state folder. Nothing is created until something is written.
+type Shelf struct{ dir string }
+
+// At returns the shelf in dir.
+func At(dir string) Shelf { return Shelf{dir} }
+
+// Dir returns the state folder.
+func (s Shelf) Dir() string { return s.dir }
+
+// File is one of the files in a session's folder.
+type File string
+
+// The files that other packages fill.
+const (
+	// Screen is the pane before the exit, with history.
+	Screen File = "screen.txt"
+	// LastScreen is what lay above the input box.
+	LastScreen File = "last-screen.txt"
+	// Script holds a resume command that cannot be typed at a prompt.
+	Script File = "resume.sh"
+	Card   File = "card.json"
+)
+
+// Ids come from agents' files and from other tools, and become folder names.
+var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,127}$`)
+
+// Path returns where a session's file is kept.
+func (s Shelf) Path(id string, file File) (string, error) {
+	if !validID.MatchString(id) {
+		return "", fmt.Errorf("%q is not a session id", id)
+	}
+	return filepath.Join(s.dir, "sessions", id, string(file)), nil
+}
+
+// Write replaces a session's file.
+func (s Shelf) Write(id string, file File, data []byte) error {
+	path, err := s.Path(id, file)
+	if err != nil {
+		return err
+	}
+	return replace(path, data)
+}
+
+// Read returns a session's file.
+func (s Shelf) Read(id string, file File) ([]byte, error) {
+	path, err := s.Path(id, file)
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
+}
+
+// Keep stores text that must not be lost in a new file, and returns its path.
+func (s Shelf) Keep(text string) (string, error) {
+	dir := filepath.Join(s.dir, "unsent")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(dir, "*.txt")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.WriteString(text)
+	return file.Name(), errors.Join(err, file.Close())
+}
+
+// Paused reports whether the automatic triggers are off.
+func (s Shelf) Paused() bool {
+	_, err := os.Lstat(filepath.Join(s.dir, "paused"))
+	return err == nil
+}
+
+// SetPaused turns the automatic triggers off or on.
+func (s Shelf) SetPaused(paused bool) error {
+	path := filepath.Join(s.dir, "paused")
+	if paused {
+		return replace(path, nil)
+	}
+	return ignoreMissing(os.Remove(path))
+}
+
+// CheckWritable reports what would stop a record from being written.
+func (s Shelf) CheckWritable() error {
+	path := filepath.Join(s.dir, "probe")
+	if err := replace(path, []byte("reaper\n")); err != nil {
+		return err
+	}
+	return ignoreMissing(os.Remove(path))
+}
+
+func replace(path string, data []byte) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+}
+
+func writeJSON[T any](path string, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return replace(path, append(data, '\n'))
+}
+
+func readJSON[T any](path string) (T, error) {
+	var value T
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return value, err
+	}
+	if err := json.Unmarshal(data, &value); err != nil {
+		return *new(T), fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return value, nil
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,56 @@
+package shelf
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/proctree"
+)
+
+// Snapshot is what the daemon publishes after each survey.
+type Snapshot struct {
+	Daemon  proctree.ID `json:"daemon"`
+	Version string      `json:"daemon_version"`
+	DryRun  bool        `json:"dry_run,omitempty"`
+	// Metrics is the address that the daemon serves, or "".
+	Metrics string    `json:"metrics,omitempty"`
+	At      time.Time `json:"at"`
+	// Every is the longest that should pass before the next snapshot.
+	Every        time.Duration `json:"every_ns"`
+	NextSchedule time.Time     `json:"next_schedule,omitzero"`
+	Sightings    []Sighting    `json:"sightings"`
+}
+
+// Sighting is what one survey hands the next about a live session.
+type Sighting struct {
+	Process proctree.ID `json:"process"`
+	Memory  int64       `json:"memory_bytes"`
+	Cgroup  string      `json:"cgroup,omitempty"`
+	// Samples are the last two readings of its tree's CPU time, the older first.
+	Samples []Sample        `json:"samples,omitempty"`
+	Memo    json.RawMessage `json:"memo,omitempty"`
+	// Account is the verdict on its environment, which never changes, once there is one.
+	Account *agent.Skips `json:"account,omitempty"`
+	// WayBack is the record to shelve if the session is lost.
+	WayBack *Record `json:"way_back,omitempty"`
+}
+
+// Sample is the CPU time that a tree had used by some moment.
+type Sample struct {
+	At  time.Time     `json:"at"`
+	CPU time.Duration `json:"cpu_ns"`
+}
+
+// Publish replaces the snapshot.
+func (s Shelf) Publish(snapshot Snapshot) error {
+	return writeJSON(filepath.Join(s.dir, "snapshot.json"), snapshot)
+}
+
+// Snapshot returns the last one published, which is zero if none can be read.
+// Its daemon may be long gone.
+func (s Shelf) Snapshot() Snapshot {
+	snapshot, _ := readJSON[Snapshot](filepath.Join(s.dir, "snapshot.json"))
+	return snapshot
+}

@@ -1,0 +1,146 @@
+package shelf
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/reaper/reaper/pkg/agent"
+)
+
+const (
+	// savedTranscript outlives the agent's own sweep of old transcripts.
+	savedTranscript File = "transcript.jsonl"
+	// beforeExit is the transcript as it was before the first key.
+	beforeExit File = "before-exit.jsonl"
+
+	// copyLimit is the largest transcript that is copied before an exit. A larger
+	// one would hold up the park and fill the cache just when memory is short. It
+	// is linked instead, which saves it from being replaced but not from being cut.
+	copyLimit = 64 << 20
+)
+
+// Protect saves c's transcript from its agent's sweep.
+func (s Shelf) Protect(c agent.Conversation) error {
+	saved, err := s.Path(c.ID, savedTranscript)
+	if err != nil || c.Transcript == "" {
+		return err
+	}
+	return link(c.Transcript, saved)
+}
+
+// GuardExit saves c's transcript from whatever the exit does to it, and returns its size.
+func (s Shelf) GuardExit(c agent.Conversation) (int64, error) {
+	before, err := s.Path(c.ID, beforeExit)
+	if err != nil || c.Transcript == "" {
+		return 0, err
+	}
+	info, err := os.Stat(c.Transcript)
+	if err != nil {
+		return 0, err
+	}
+	if info.Size() > copyLimit {
+		return info.Size(), link(c.Transcript, before)
+	}
+	return info.Size(), duplicate(c.Transcript, before)
+}
+
+// CheckExit ends what GuardExit began. If the transcript has shrunk, what was
+// saved is kept beside it, where no clean-up of the shelf reaches, and the error
+// says where.
+func (s Shelf) CheckExit(c agent.Conversation, sizeBefore int64) error {
+	before, err := s.Path(c.ID, beforeExit)
+	if err != nil || c.Transcript == "" {
+		return err
+	}
+	info, err := os.Stat(c.Transcript)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.Join(link(before, c.Transcript), s.Protect(c))
+		return errors.Join(errors.New("the transcript VANISHED during the exit, and reaper put it back"), err)
+	}
+	if err != nil {
+		return err
+	}
+	if info.Size() >= sizeBefore {
+		return errors.Join(s.Protect(c), s.DropGuard(c))
+	}
+
+	shrank := fmt.Sprintf("the transcript SHRANK from %d to %d bytes during the exit", sizeBefore, info.Size())
+	if kept, err := os.Stat(before); err != nil || kept.Size() < sizeBefore {
+		return errors.Join(errors.New(shrank+", and was too large to have been copied"), s.Protect(c))
+	}
+	rescued := filepath.Join(s.dir, "rescued", fmt.Sprintf("%s-%d.jsonl", c.ID, sizeBefore))
+	if err := link(before, rescued); err != nil {
+		rescued = before
+	}
+	return errors.Join(fmt.Errorf("%s; the earlier content is in %s", shrank, rescued), s.Protect(c))
+}
+
+// DropGuard deletes what GuardExit saved.
+func (s Shelf) DropGuard(c agent.Conversation) error {
+	before, err := s.Path(c.ID, beforeExit)
+	if err != nil {
+		return err
+	}
+	return ignoreMissing(os.Remove(before))
+}
+
+// PutBack restores c's transcript if it has been swept, and reports whether it had.
+func (s Shelf) PutBack(c agent.Conversation) (bool, error) {
+	saved, err := s.Path(c.ID, savedTranscript)
+	if err != nil || c.Transcript == "" {
+		return false, err
+	}
+	if _, err := os.Lstat(c.Transcript); !errors.Is(err, fs.ErrNotExist) {
+		return false, err
+	}
+	if _, err := os.Stat(saved); err != nil {
+		return false, fmt.Errorf("the transcript %s is gone, and reaper has no copy", c.Transcript)
+	}
+	if err := link(saved, c.Transcript); err != nil {
+		return false, err
+	}
+	// The sweep goes by modification time, and would take it again.
+	return true, os.Chtimes(c.Transcript, time.Time{}, time.Now())
+}
+
+// link makes to a second name of from or, across file systems, a copy.
+func link(from, to string) error {
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	temporary := to + ".new"
+	if err := ignoreMissing(os.Remove(temporary)); err != nil {
+		return err
+	}
+	if os.Link(from, temporary) != nil {
+		return duplicate(from, to)
+	}
+	// Renaming one name of a file onto another leaves both.
+	return errors.Join(os.Rename(temporary, to), ignoreMissing(os.Remove(temporary)))
+}
+
+func duplicate(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
+		return err
+	}
+	pending, err := renameio.NewPendingFile(to, renameio.WithTempDir(filepath.Dir(to)), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(pending.File, source); err != nil {
+		return errors.Join(err, pending.Cleanup())
+	}
+	return errors.Join(pending.CloseAtomicallyReplace(), pending.Cleanup())
+}

@@ -1,0 +1,106 @@
+// Package tmuxctl is tmux as typed operations. It knows nothing of agents.
+//
+// Every call has a deadline. Text from outside reaches tmux as a buffer or as an
+// escaped argument, never as a command or a format.
+package tmuxctl
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// The failures that callers tell from a tmux that is merely not working.
+var (
+	ErrNoServer = errors.New("no tmux server is running")
+	ErrPaneGone = errors.New("the pane is gone")
+	// ErrChanged means that nothing was sent, because the pane is no longer as it was seen.
+	ErrChanged = errors.New("the pane changed")
+)
+
+const callTimeout = 5 * time.Second
+
+// Server is one run of a tmux server. A restarted server has the same socket
+// and hands out the same pane ids, but differs in the rest.
+type Server struct {
+	Socket  string `json:"socket"`
+	PID     int    `json:"pid"`
+	Started int64  `json:"started"`
+}
+
+// Version returns the version of the tmux on PATH, such as "3.3a".
+func Version(ctx context.Context) (string, error) {
+	out, err := call{args: []string{"-V"}}.run(ctx)
+	return strings.TrimPrefix(strings.TrimSpace(out), "tmux "), err
+}
+
+// call is one run of the tmux client.
+type call struct {
+	socket string
+	args   []string
+	stdin  string
+	// path is the PATH for a process that the call starts: tmux takes the client's.
+	path string
+}
+
+func (c call) run(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, fmt.Errorf("tmux did not answer within %v", callTimeout))
+	defer cancel()
+
+	// Without -u, tmux prints "_" for all that is not ASCII unless the locale is UTF-8.
+	cmd := exec.CommandContext(ctx, "tmux", append([]string{"-u", "-S", c.socket}, c.args...)...)
+	// A client hands its pipes to the server, so a hung server keeps them open.
+	cmd.WaitDelay = time.Second
+	// A terminal's Ctrl-C is for reaper, which finishes what it is doing.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if c.stdin != "" {
+		cmd.Stdin = strings.NewReader(c.stdin)
+	}
+	if c.path != "" {
+		cmd.Env = append(os.Environ(), "PATH="+c.path)
+	}
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+
+	err := cmd.Run()
+	switch {
+	case err == nil:
+		return stdout.String(), nil
+	case ctx.Err() != nil:
+		return "", context.Cause(ctx)
+	case stderr.Len() == 0:
+		return "", fmt.Errorf("tmux: %w", err)
+	}
+	return stdout.String(), explain(strings.TrimSpace(stderr.String()))
+}
+
+// explain turns tmux's complaint into an error.
+func explain(complaint string) error {
+	switch {
+	case strings.HasPrefix(complaint, "no server running"),
+		strings.HasPrefix(complaint, "error connecting") && strings.HasSuffix(complaint, "(No such file or directory)"):
+		return ErrNoServer
+	case strings.Contains(complaint, "can't find pane"):
+		return ErrPaneGone
+	}
+	return fmt.Errorf("tmux: %s", complaint)
+}
+
+// literal keeps an argument from ending its command, as a final ";" would.
+func literal(arg string) string {
+	if rest, found := strings.CutSuffix(arg, ";"); found {
+		return rest + `\;`
+	}
+	return arg
+}
+
+// unexpanded is literal for an argument that tmux reads as a format.
+func unexpanded(arg string) string {
+	return literal(strings.ReplaceAll(arg, "#", "##"))
+}
