@@ -3,41 +3,35 @@ package tmuxctl
 import (
 	"context"
 	"crypto/rand"
-	"strings"
+	"fmt"
 )
 
-// Key is a key, by tmux's name for it.
-type Key string
+// Keys are the bytes that a terminal sends for some keys. They can be joined.
+type Keys string
 
 // The keys that reaper presses.
 const (
-	Enter     Key = "Enter"
-	Escape    Key = "Escape"
-	Backspace Key = "BSpace"
-	Left      Key = "Left"
-	Right     Key = "Right"
-	CtrlC     Key = "C-c"
-	CtrlU     Key = "C-u"
+	Enter     Keys = "\r"
+	Escape    Keys = "\x1b"
+	Backspace Keys = "\x7f"
+	Left      Keys = "\x1b[D"
+	Right     Keys = "\x1b[C"
+	CtrlC     Keys = "\x03"
+	CtrlU     Keys = "\x15"
 )
-
-var keyBytes = map[Key]string{
-	Enter: "\r", Escape: "\x1b", Backspace: "\x7f", Left: "\x1b[D", Right: "\x1b[C", CtrlC: "\x03", CtrlU: "\x15",
-}
 
 // Press sends keys to the program in the pane, and to nothing else. Like Paste,
 // it returns ErrChanged unless the pane's process, viewers, mode and cursor are
 // still as p saw them. tmux checks that and sends in one step.
-func (p Pane) Press(ctx context.Context, keys ...Key) error {
-	var names, raw strings.Builder
-	for _, key := range keys {
-		names.WriteString(" " + string(key))
-		raw.WriteString(keyBytes[key])
+func (p Pane) Press(ctx context.Context, keys Keys) error {
+	// send-keys would drive copy mode, or reach every synchronized pane, and a
+	// paste does neither. The keys go as the separator of an empty line, because
+	// from 3.7 tmux defuses control characters in the buffer itself.
+	var separator []byte
+	for _, b := range []byte(keys) {
+		separator = fmt.Appendf(separator, `\%03o`, b)
 	}
-	if p.InMode || p.Synchronized {
-		// send-keys would drive copy mode, or reach every pane. A paste does neither.
-		return p.paste(ctx, "-r", raw.String())
-	}
-	return p.ifUnchanged(ctx, call{}, "send-keys -t "+p.ID+names.String(), "")
+	return p.paste(ctx, `-s "`+string(separator)+`"`, "\n")
 }
 
 // Paste gives text to the program in the pane, as a bracketed paste if it takes those.

@@ -1,0 +1,56 @@
+// Package shell is what reaper knows of the shell that it hands a pane back to:
+// how to write a command for it, what it does when the agent exits, and what its
+// prompt holds.
+package shell
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/reaper/reaper/pkg/agent"
+)
+
+// bareWord means nothing special to any of our shells. zsh expands a leading "=".
+var bareWord = regexp.MustCompile(`^[A-Za-z0-9_./:,@+-][A-Za-z0-9_./:,@+=-]*$`)
+
+// Quote writes word so that bash, zsh, fish and dash all read it back unchanged.
+func Quote(word string) string {
+	if bareWord.MatchString(word) {
+		return word
+	}
+	// fish reads \\ and \' as escapes even inside single quotes, so both go outside.
+	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(word) + "'"
+}
+
+// Join quotes each word of a command.
+func Join(argv []string) string {
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		words[i] = Quote(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// Resume returns the command that brings a session back.
+func Resume(launch agent.Launch) string {
+	command := "cd " + Quote(launch.Dir) + " && "
+	for _, variable := range launch.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		command += name + "=" + Quote(value) + " "
+	}
+	return command + Join(launch.Resume)
+}
+
+// maxTyped is below the 1,024 bytes that macOS allows a line that is not being
+// edited, as in dash. Linux allows 4,095.
+const maxTyped = 1000
+
+// Typeable reports whether command can stand at a prompt with so many cells of
+// room. A tab would complete, and a newline would run it.
+func Typeable(command string, cells int) bool {
+	return len(command) <= min(maxTyped, cells) && !strings.ContainsFunc(command, func(r rune) bool { return !unicode.IsPrint(r) })
+}
+
+// Source returns the command that runs a file in the current shell.
+func Source(path string) string { return ". " + Quote(path) }
