@@ -1,0 +1,159 @@
+package service
+
+import (
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// script is the launchctl calls that a test expects, in order. One that starts with ! fails.
+type script struct {
+	t     *testing.T
+	calls []string
+	// onBootstrap stands for whatever the daemon does as it starts.
+	onBootstrap func()
+}
+
+// scripted runs test on a fake clock, and checks that it makes exactly these calls.
+func scripted(t *testing.T, calls []string, test func(*testing.T, *launchd, *script)) {
+	t.Helper()
+	home := filepath.Join(t.TempDir(), "<Tom & Jo's>")
+	synctest.Test(t, func(t *testing.T) {
+		s := &script{t: t, calls: calls, onBootstrap: func() {}}
+		test(t, newLaunchd(home, 501, s.run), s)
+		if len(s.calls) > 0 {
+			t.Errorf("never called: %q", s.calls)
+		}
+	})
+}
+
+func (s *script) run(_ context.Context, _ string, args ...string) (string, error) {
+	if args[0] == "bootstrap" {
+		if _, err := os.Stat(args[2]); err != nil {
+			s.t.Error(err)
+		}
+		args = args[:2]
+		s.onBootstrap()
+	}
+	got := strings.Join(args, " ")
+	if len(s.calls) == 0 || strings.TrimPrefix(s.calls[0], "!") != got {
+		s.t.Fatalf("called %q; still expected: %q", got, s.calls)
+	}
+	fails := s.calls[0] != got
+	if s.calls = s.calls[1:]; fails {
+		return "", errors.New("launchctl said no")
+	}
+	return "", nil
+}
+
+var (
+	notLoaded    = []string{"!print gui/501/reaper", "!print user/501/reaper"}
+	untilStarted = slices.Concat([]string{"print gui/501"}, notLoaded, []string{"enable gui/501/reaper"})
+)
+
+type plist struct {
+	Argv    []string `xml:"dict>array>string"`
+	Names   []string `xml:"dict>dict>key"`
+	Values  []string `xml:"dict>dict>string"`
+	Strings []string `xml:"dict>string"`
+}
+
+func readPlist(t *testing.T, l *launchd) (p plist) {
+	t.Helper()
+	text, err := os.ReadFile(l.plist)
+	must(t, err)
+	must(t, xml.Unmarshal(text, &p))
+	return p
+}
+
+func TestLaunchdInstallThenUninstall(t *testing.T) {
+	calls := slices.Concat(untilStarted, []string{
+		"bootstrap gui/501", "kill SIGWINCH gui/501/reaper",
+		"kill SIGWINCH gui/501/reaper",
+		"print gui/501/reaper", "bootout gui/501/reaper",
+	}, notLoaded)
+	scripted(t, calls, func(t *testing.T, l *launchd, _ *script) {
+		const odd = `/a b/<&>"'$%]]>{{.}}`
+		must(t, l.Install(t.Context(), Options{Executable: odd, DryRun: true, Environ: []string{"PATH=" + odd, "TOKEN=secret"}}))
+		want := plist{
+			Argv:    []string{odd, "run", "--dry-run", "--log-file", l.log},
+			Names:   []string{"PATH", "SuccessfulExit"},
+			Values:  []string{odd},
+			Strings: []string{label, "Aqua", "Interactive", l.log},
+		}
+		if diff := cmp.Diff(want, readPlist(t, l)); diff != "" {
+			t.Error(diff)
+		}
+		wantState(t, l, "running")
+
+		must(t, l.Uninstall(t.Context()))
+		wantState(t, l, "not installed")
+		must(t, l.Uninstall(t.Context()))
+	})
+}
+
+func TestLaunchdUpgradeWaitsForTheOldJob(t *testing.T) {
+	scripted(t, []string{
+		"print gui/501",
+		"print gui/501/reaper", "!bootout gui/501/reaper", "print gui/501/reaper", "print gui/501/reaper", "!print gui/501/reaper",
+		"!print user/501/reaper",
+		"enable gui/501/reaper", "!bootstrap gui/501", "!bootstrap gui/501", "bootstrap gui/501",
+		"kill SIGWINCH gui/501/reaper",
+	}, func(t *testing.T, l *launchd, _ *script) {
+		must(t, l.Install(t.Context(), Options{Executable: "/reaper"}))
+	})
+}
+
+func TestLaunchdWithoutADesktop(t *testing.T) {
+	calls := slices.Concat([]string{"!print gui/501"}, notLoaded,
+		[]string{"enable user/501/reaper", "bootstrap user/501", "kill SIGWINCH user/501/reaper"})
+	scripted(t, calls, func(t *testing.T, l *launchd, _ *script) {
+		must(t, l.Install(t.Context(), Options{Executable: "/reaper"}))
+		if got := readPlist(t, l).Strings; !slices.Contains(got, "Background") {
+			t.Errorf("no Background session type in %q", got)
+		}
+	})
+}
+
+func TestLaunchdFailedStartShowsOnlyTheNewLog(t *testing.T) {
+	calls := slices.Concat(untilStarted, []string{
+		"bootstrap gui/501", "!kill SIGWINCH gui/501/reaper", "print gui/501/reaper", "bootout gui/501/reaper",
+	}, notLoaded)
+	scripted(t, calls, func(t *testing.T, l *launchd, s *script) {
+		must(t, writeFile(l.log, "last week\n"))
+		s.onBootstrap = func() { must(t, writeFile(l.log, "last week\nbad settings\n")) }
+		err := l.Install(t.Context(), Options{Executable: "/reaper"})
+		if want := "its log ends:\n  bad settings"; !strings.HasSuffix(fmt.Sprint(err), want) {
+			t.Errorf("got %q, want it to end in %q", err, want)
+		}
+	})
+}
+
+func TestLaunchdGivesUpOnBootstrap(t *testing.T) {
+	calls := slices.Concat(untilStarted, slices.Repeat([]string{"!bootstrap gui/501"}, bootstrapAttempts), notLoaded)
+	scripted(t, calls, func(t *testing.T, l *launchd, _ *script) {
+		if err := l.Install(t.Context(), Options{Executable: "/reaper"}); !strings.Contains(fmt.Sprint(err), "launchctl said no") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestLaunchdKeepsThePlistOfAJobThatWillNotStop(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLaunchd(t.TempDir(), 501, func(ctx context.Context, _ string, _ ...string) (string, error) { return "", ctx.Err() })
+		must(t, writeFile(l.plist, ""))
+		if err := l.Uninstall(t.Context()); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("got %v", err)
+		}
+		wantState(t, l, "running")
+	})
+}
