@@ -1,0 +1,154 @@
+package mockapi
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+)
+
+func (s *Server) routeAnthropic(mux *http.ServeMux) {
+	mux.HandleFunc("POST /v1/messages", s.serveMessages)
+	mux.HandleFunc("POST /v1/messages/count_tokens", func(w http.ResponseWriter, _ *http.Request) {
+		writeJSON(w, http.StatusOK, `{"input_tokens":100}`)
+	})
+	mux.HandleFunc("HEAD /api/hello", func(http.ResponseWriter, *http.Request) {})
+}
+
+type messagesRequest struct {
+	Model        string
+	Stream       bool
+	System       content
+	OutputConfig struct{ Effort string } `json:"output_config"`
+	Tools        []struct{ Name string }
+	Messages     []struct {
+		Role    string
+		Content content
+	}
+}
+
+// content is a list of blocks, which may be sent as one string.
+type content []struct{ Type, Text string }
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		*c = content{{"text", text}}
+		return nil
+	}
+	type blocks content
+	return json.Unmarshal(data, (*blocks)(c))
+}
+
+var reminder = regexp.MustCompile(`(?s)<system-reminder>.*?</system-reminder>`)
+
+func (c content) message(role string) Message {
+	m := Message{Role: role}
+	for _, block := range c {
+		m.ToolResult = m.ToolResult || block.Type == "tool_result"
+		if text := strings.TrimSpace(reminder.ReplaceAllString(block.Text, "")); text != "" {
+			m.Texts = append(m.Texts, text)
+		}
+	}
+	return m
+}
+
+func (m messagesRequest) record(header http.Header) Request {
+	r := Request{
+		Kind:    Turn,
+		Session: header.Get("X-Claude-Code-Session-Id"),
+		Model:   m.Model,
+		Effort:  m.OutputConfig.Effort,
+		System:  strings.Join(m.System.message("system").Texts, "\n"),
+	}
+	for _, tool := range m.Tools {
+		r.Tools = append(r.Tools, tool.Name)
+	}
+	for _, message := range m.Messages {
+		r.Messages = append(r.Messages, message.Content.message(message.Role))
+	}
+	switch {
+	case strings.Contains(header.Get("User-Agent"), "sdk-cli"):
+		r.Kind = OneShot
+	case len(r.Tools) == 0 || strings.Contains(r.Prompt(), suggestionMark):
+		r.Kind = Chore
+	}
+	return r
+}
+
+func (s *Server) serveMessages(w http.ResponseWriter, req *http.Request) {
+	var body messagesRequest
+	if err := json.NewDecoder(req.Body).Decode(&body); err != nil {
+		writeError(w, http.StatusBadRequest, err.Error())
+		return
+	}
+	r, err := s.answer(body.record(req.Header))
+	switch {
+	case err != nil:
+		writeError(w, http.StatusBadRequest, "bad script: "+err.Error())
+	case r.status != 0:
+		writeError(w, r.status, "scripted failure")
+	case body.Stream:
+		streamReply(req.Context(), w, body.Model, r)
+	default:
+		writeJSON(w, http.StatusOK, assistantMessage(body.Model, `{"type":"text","text":`+quote(r.text)+`}`, `"end_turn"`))
+	}
+}
+
+func streamReply(ctx context.Context, w http.ResponseWriter, model string, r reply) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	send := func(event, fields string) {
+		fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", event, event, fields)
+		_ = http.NewResponseController(w).Flush() // a client that has left ends ctx
+	}
+	say := func(text string) {
+		send("content_block_delta", `,"index":0,"delta":{"type":"text_delta","text":`+quote(text)+`}`)
+	}
+
+	send("message_start", `,"message":`+assistantMessage(model, "", "null"))
+	stop := "end_turn"
+	if r.tool != "" {
+		stop = "tool_use"
+		send("content_block_start", `,"index":0,"content_block":{"type":"tool_use","id":"toolu_`+rand.Text()+`","name":`+quote(r.tool)+`,"input":{}}`)
+		send("content_block_delta", `,"index":0,"delta":{"type":"input_json_delta","partial_json":`+quote(r.input)+`}`)
+	} else {
+		send("content_block_start", `,"index":0,"content_block":{"type":"text","text":""}`)
+		say(r.text)
+	}
+	for i := range r.seconds {
+		say(fmt.Sprintf("word%d ", i))
+		select {
+		case <-time.After(time.Second):
+		case <-ctx.Done():
+			return
+		}
+	}
+	send("content_block_stop", `,"index":0`)
+	send("message_delta", `,"delta":{"stop_reason":"`+stop+`","stop_sequence":null},"usage":{"output_tokens":10}`)
+	send("message_stop", "")
+}
+
+func assistantMessage(model, blocksJSON, stopJSON string) string {
+	return fmt.Sprintf(`{"id":"msg_%s","type":"message","role":"assistant","model":%s,"content":[%s],`+
+		`"stop_reason":%s,"stop_sequence":null,"usage":{"input_tokens":100,"output_tokens":1}}`,
+		rand.Text(), quote(model), blocksJSON, stopJSON)
+}
+
+func writeError(w http.ResponseWriter, status int, message string) {
+	writeJSON(w, status, `{"type":"error","error":{"type":"invalid_request_error","message":`+quote(message)+`}}`)
+}
+
+func writeJSON(w http.ResponseWriter, status int, body string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	fmt.Fprint(w, body)
+}
+
+func quote(text string) string {
+	data, _ := json.Marshal(text) // every string has a JSON form
+	return string(data)
+}
