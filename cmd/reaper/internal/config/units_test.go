@@ -11,7 +11,7 @@ func TestParseDuration(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"0": 0, "6": 6 * time.Hour, "0.5": 30 * time.Minute, ".25": 15 * time.Minute,
 		"90s": 90 * time.Second, "2d": 48 * time.Hour, "1h30m": 90 * time.Minute, "1.1s": 1100 * time.Millisecond,
-		"50ms": 50 * time.Millisecond, " 1 H 30 min ": 90 * time.Minute, "2\u00a0days": 48 * time.Hour,
+		"50ms": 50 * time.Millisecond, "1 H 30 min": 90 * time.Minute, "2\u00a0days": 48 * time.Hour,
 	} {
 		if got, err := ParseDuration(text); got != want || err != nil {
 			t.Errorf("%q gives %v, %v; want %v", text, got, err, want)

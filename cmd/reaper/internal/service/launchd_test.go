@@ -23,17 +23,16 @@ type script struct {
 	onBootstrap func()
 }
 
-// scripted runs test on a fake clock, and checks that it makes exactly these calls.
-func scripted(t *testing.T, calls []string, test func(*testing.T, *launchd, *script)) {
+// scripted returns a launchd that must make exactly these calls.
+func scripted(t *testing.T, calls []string) (*launchd, *script) {
 	t.Helper()
-	home := filepath.Join(t.TempDir(), "<Tom & Jo's>")
-	synctest.Test(t, func(t *testing.T) {
-		s := &script{t: t, calls: calls, onBootstrap: func() {}}
-		test(t, newLaunchd(home, 501, s.run), s)
+	s := &script{t: t, calls: calls, onBootstrap: func() {}}
+	t.Cleanup(func() {
 		if len(s.calls) > 0 {
 			t.Errorf("never called: %q", s.calls)
 		}
 	})
+	return newLaunchd(filepath.Join(t.TempDir(), "<Tom & Jo's>"), 501, s.run), s
 }
 
 func (s *script) run(_ context.Context, _ string, args ...string) (string, error) {
@@ -81,7 +80,8 @@ func TestLaunchdInstallThenUninstall(t *testing.T) {
 		"kill SIGWINCH gui/501/reaper",
 		"print gui/501/reaper", "bootout gui/501/reaper",
 	}, notLoaded)
-	scripted(t, calls, func(t *testing.T, l *launchd, _ *script) {
+	synctest.Test(t, func(t *testing.T) {
+		l, _ := scripted(t, calls)
 		const odd = `/a b/<&>"'$%]]>{{.}}`
 		must(t, l.Install(t.Context(), Options{Executable: odd, DryRun: true, Environ: []string{"PATH=" + odd, "TOKEN=secret"}}))
 		want := plist{
@@ -102,13 +102,15 @@ func TestLaunchdInstallThenUninstall(t *testing.T) {
 }
 
 func TestLaunchdUpgradeWaitsForTheOldJob(t *testing.T) {
-	scripted(t, []string{
+	calls := []string{
 		"print gui/501",
 		"print gui/501/reaper", "!bootout gui/501/reaper", "print gui/501/reaper", "print gui/501/reaper", "!print gui/501/reaper",
 		"!print user/501/reaper",
 		"enable gui/501/reaper", "!bootstrap gui/501", "!bootstrap gui/501", "bootstrap gui/501",
 		"kill SIGWINCH gui/501/reaper",
-	}, func(t *testing.T, l *launchd, _ *script) {
+	}
+	synctest.Test(t, func(t *testing.T) {
+		l, _ := scripted(t, calls)
 		must(t, l.Install(t.Context(), Options{Executable: "/reaper"}))
 	})
 }
@@ -116,7 +118,8 @@ func TestLaunchdUpgradeWaitsForTheOldJob(t *testing.T) {
 func TestLaunchdWithoutADesktop(t *testing.T) {
 	calls := slices.Concat([]string{"!print gui/501"}, notLoaded,
 		[]string{"enable user/501/reaper", "bootstrap user/501", "kill SIGWINCH user/501/reaper"})
-	scripted(t, calls, func(t *testing.T, l *launchd, _ *script) {
+	synctest.Test(t, func(t *testing.T) {
+		l, _ := scripted(t, calls)
 		must(t, l.Install(t.Context(), Options{Executable: "/reaper"}))
 		if got := readPlist(t, l).Strings; !slices.Contains(got, "Background") {
 			t.Errorf("no Background session type in %q", got)
@@ -128,7 +131,8 @@ func TestLaunchdFailedStartShowsOnlyTheNewLog(t *testing.T) {
 	calls := slices.Concat(untilStarted, []string{
 		"bootstrap gui/501", "!kill SIGWINCH gui/501/reaper", "print gui/501/reaper", "bootout gui/501/reaper",
 	}, notLoaded)
-	scripted(t, calls, func(t *testing.T, l *launchd, s *script) {
+	synctest.Test(t, func(t *testing.T) {
+		l, s := scripted(t, calls)
 		must(t, writeFile(l.log, "last week\n"))
 		s.onBootstrap = func() { must(t, writeFile(l.log, "last week\nbad settings\n")) }
 		err := l.Install(t.Context(), Options{Executable: "/reaper"})
@@ -140,7 +144,8 @@ func TestLaunchdFailedStartShowsOnlyTheNewLog(t *testing.T) {
 
 func TestLaunchdGivesUpOnBootstrap(t *testing.T) {
 	calls := slices.Concat(untilStarted, slices.Repeat([]string{"!bootstrap gui/501"}, bootstrapAttempts), notLoaded)
-	scripted(t, calls, func(t *testing.T, l *launchd, _ *script) {
+	synctest.Test(t, func(t *testing.T) {
+		l, _ := scripted(t, calls)
 		if err := l.Install(t.Context(), Options{Executable: "/reaper"}); !strings.Contains(fmt.Sprint(err), "launchctl said no") {
 			t.Errorf("got %v", err)
 		}
