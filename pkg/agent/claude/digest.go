@@ -1,0 +1,257 @@
+package claude
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
+)
+
+const (
+	// recentBytes is how much of a transcript's end is decoded in full. Before
+	// that, only lines with lasting effects are.
+	recentBytes = 2 << 20
+	maxTitle    = 256
+)
+
+var (
+	scheduleMarkers = markers{`Cron`, `Schedule`, `_task_fire"`}
+	lastingMarkers  = append(markers{
+		`TaskId"`, `TaskStop"`, `Monitor"`, `_launched"`, `<task-id>`,
+		`Title"`, `Session":`, `USD"`, `<command-name>/clear<`, `<local-command-stdout>Set `,
+	}, scheduleMarkers...)
+	mcpMarkers = markers{`__`}
+)
+
+// digest is all that Inspect needs of a transcript, up to Mark.
+type digest struct {
+	Mark jsonl.Mark `json:"mark"`
+	// Since is when the live process began. Older entries are an earlier one's.
+	Since time.Time `json:"since"`
+
+	End     int64      `json:"end,omitzero"` // of the last conversation entry
+	Oldest  time.Time  `json:"oldest,omitzero"`
+	Newest  time.Time  `json:"newest,omitzero"`
+	ExitAt  time.Time  `json:"exit_at,omitzero"` // of an /exit that nothing has followed
+	Exit    exitFilter `json:"exit,omitzero"`
+	Turn    turn       `json:"turn,omitzero"`
+	Work    work       `json:"work,omitzero"`
+	Choices choices    `json:"choices,omitzero"`
+	// Calls maps the ids of this turn's unanswered tool calls to their tools.
+	Calls        map[string]string `json:"calls,omitempty"`
+	FirstMCPCall time.Time         `json:"first_mcp_call,omitzero"`
+
+	CustomTitle string `json:"custom_title,omitzero"`
+	AITitle     string `json:"ai_title,omitzero"`
+	// InWorktree is nil until an entry says either way.
+	InWorktree *bool `json:"in_worktree,omitzero"`
+	// Switched is set when the process is known to have had another conversation
+	// open, and Began when it is known to have started with this one.
+	Switched bool `json:"switched,omitzero"`
+	Began    bool `json:"began,omitzero"`
+
+	// Problem is the first thing that was not understood and may still matter.
+	Problem string `json:"problem,omitzero"`
+	// Torn is set when a damaged line follows the last conversation entry.
+	Torn  bool     `json:"torn,omitzero"`
+	Types []string `json:"types,omitempty"`
+
+	halfWritten bool
+}
+
+// update reads what has been added to the transcript at path, or all of it if
+// it is no longer the file that was read before.
+func (d *digest) update(path string) error {
+	file, size, err := openTranscript(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if !d.Mark.Holds(file) {
+		*d = digest{Since: d.Since}
+	}
+	recent := max(d.Mark.Offset, size-recentBytes)
+	for {
+		skimmed := recent > d.Mark.Offset
+		sawReply, err := d.read(file, size, recent)
+		if err != nil || sawReply || !skimmed {
+			return err
+		}
+		// The end was all bookkeeping or tool output: look further back.
+		*d, recent = digest{Since: d.Since}, max(0, size-16*(size-recent))
+	}
+}
+
+// read takes in the lines from d.Mark to size, skimming those that end before
+// recent. It reports whether there was a reply among the others.
+func (d *digest) read(file io.ReaderAt, size, recent int64) (sawReply bool, err error) {
+	lines := jsonl.NewScanner(file, d.Mark.Offset, size)
+	for lines.Scan() {
+		line, _ := lines.Line()
+		isRecent := lines.Offset() > recent
+		if !isRecent && !d.mayLast(line) {
+			continue
+		}
+		e, err := decodeLine(lines)
+		if err == nil {
+			err = d.add(e, lines.Offset())
+		}
+		switch {
+		case err == nil:
+			sawReply = sawReply || isRecent && e.Type == "assistant" && !e.synthetic()
+		case scheduleMarkers.in(line):
+			d.Problem = cmp.Or(d.Problem, err.Error())
+		case errors.Is(err, errTorn):
+			d.Torn = true
+		case e.Timestamp.IsZero() || d.live(e):
+			d.Problem = cmp.Or(d.Problem, err.Error())
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return false, err
+	}
+	d.halfWritten = lines.Partial()
+	d.Mark, err = jsonl.MarkAt(file, lines.Offset())
+	return sawReply, err
+}
+
+// mayLast reports whether a line from long ago can bear on the present.
+func (d *digest) mayLast(line []byte) bool {
+	if d.Oldest.IsZero() || len(d.Calls) > 0 {
+		return true
+	}
+	return !isBookkeeping(line) && (lastingMarkers.in(line) || d.FirstMCPCall.IsZero() && mcpMarkers.in(line))
+}
+
+// live reports whether the live process wrote e.
+func (d *digest) live(e *entry) bool { return !e.Timestamp.Before(d.Since) }
+
+// add takes in e, whose line ends at end.
+func (d *digest) add(e *entry, end int64) error {
+	if e.Type != "" && !slices.Contains(d.Types, e.Type) {
+		d.Types = append(d.Types, e.Type)
+	}
+	switch {
+	case e.spoken():
+		return d.addSpoken(e, end)
+	case e.Type == "queue-operation":
+		d.Work.notified(e.text())
+	case e.Subtype == "scheduled_task_fire":
+		return d.Work.fired(e)
+	case e.Subtype == "stop_hook_summary":
+		d.Turn.addHooks(e)
+	case e.Type == "permission-mode" && !d.Newest.Before(d.Since):
+		d.Choices.Mode = e.PermissionMode
+	case e.Type == "custom-title":
+		d.CustomTitle = clip(e.CustomTitle, maxTitle)
+	case e.Type == "ai-title":
+		d.AITitle = clip(e.AITitle, maxTitle)
+	case e.Type == "worktree-state":
+		d.InWorktree = new(string(e.WorktreeSession) != "null")
+	case e.Type == "cost-state":
+		// It is written on leaving a conversation, so this process has come back.
+		d.Switched = d.Switched || (e.StartTime + e.TotalDuration).time().After(d.Since.Add(startSlack))
+	}
+	return nil
+}
+
+func (d *digest) addSpoken(e *entry, end int64) error {
+	if d.Exit.drops(e) {
+		if d.Exit.InExit {
+			d.ExitAt = e.Timestamp
+		}
+		return nil
+	}
+	d.End, d.Torn, d.ExitAt = end, false, time.Time{}
+	d.Oldest, d.Newest = cmp.Or(d.Oldest, e.Timestamp), latest(d.Newest, e.Timestamp)
+	if e.IsSidechain {
+		return nil
+	}
+	if d.live(e) {
+		d.addLive(e)
+	}
+	d.Turn.add(e)
+	if e.Type != "assistant" {
+		d.Work.notified(e.text())
+	}
+	return d.addCalls(e)
+}
+
+// addLive notes what e shows of the process that is running now.
+func (d *digest) addLive(e *entry) {
+	if e.FirstSessionID != "" {
+		d.Began = e.FirstSessionID == e.SessionID
+		d.Switched = d.Switched || !d.Began
+	}
+	d.Choices.Mode = cmp.Or(e.PermissionMode, d.Choices.Mode)
+	switch text := e.text(); {
+	case e.Type == "assistant" && !e.synthetic():
+		d.Choices.Model = cmp.Or(e.RequestedModel, e.Message.Model)
+	case strings.HasPrefix(text, "<command-name>/clear<"):
+		d.Switched = true
+	case strings.HasPrefix(text, "<local-command-stdout>Set model to "):
+		d.Choices.ModelChosen = true
+	}
+}
+
+// addCalls pairs tool calls with their results, which do not name their tool.
+func (d *digest) addCalls(e *entry) error {
+	if e.Type == "user" && !e.IsMeta && !e.Message.Content.has("tool_result") {
+		clear(d.Calls)
+	}
+	var errs []error
+	for _, b := range e.Message.Content {
+		switch b.Type {
+		case "tool_use":
+			errs = append(errs, put(&d.Calls, b.ID, b.Name))
+			if d.live(e) && strings.HasPrefix(b.Name, "mcp__") {
+				d.FirstMCPCall = cmp.Or(d.FirstMCPCall, e.Timestamp)
+			}
+		case "tool_result":
+			if !b.IsError {
+				errs = append(errs, d.Work.answered(d.Calls[b.ToolUseID], e, d.live(e)))
+			}
+			delete(d.Calls, b.ToolUseID)
+		}
+	}
+	if len(d.Calls) > 0 && e.Message.StopReason == "end_turn" {
+		d.Turn = turn{Unfinished: "a tool call was never answered"}
+
+	}
+	return cmp.Or(errs...)
+}
+
+// problem says what was not understood, or is "".
+func (d *digest) problem() string {
+	if d.Problem == "" && d.Torn {
+		return errTorn.Error()
+	}
+	return d.Problem
+}
+
+// put sets a key in a map that may be nil, and may not outgrow maxOpen.
+func put[V any](m *map[string]V, key string, value V) error {
+	if len(*m) >= maxOpen {
+		return fmt.Errorf("over %d jobs, tasks or tool calls are open", maxOpen)
+	}
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+	return nil
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+// clip cuts text to at most limit bytes, between characters.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.Clone(strings.ToValidUTF8(text[:limit], ""))
+}

@@ -1,0 +1,241 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/children"
+	"github.com/reaper/reaper/pkg/proctree"
+)
+
+const (
+	// memoVersion must change with the meaning of anything in a memo.
+	memoVersion = 1
+	// settling is how soon after a start or a cancelled /exit the status follows.
+	settling = 5 * time.Second
+)
+
+// memo is what one look at a process leaves for the next.
+type memo struct {
+	Version      int         `json:"version"`
+	Process      proctree.ID `json:"process"`
+	Conversation string      `json:"conversation"`
+	// Switched is set once the process has been seen in two conversations.
+	Switched  bool      `json:"switched,omitzero"`
+	Digest    digest    `json:"digest"`
+	Subagents subagents `json:"subagents,omitzero"`
+}
+
+// look is everything that was read about one session.
+type look struct {
+	agent.Input
+	memo
+	// own is Tree from the process that holds the session, below any launcher.
+	own          []proctree.Detail
+	line         commandLine
+	entry        registration
+	conversation agent.Conversation
+
+	registryErr, transcriptErr, subagentsErr error
+}
+
+// Inspect implements agent.Agent.
+func (Agent) Inspect(in agent.Input) agent.Session {
+	if len(in.Tree) == 0 {
+		return agent.Session{Skips: agent.Skips{{Code: agent.Unreadable, Detail: "there is no process"}}}
+	}
+	l := takeLook(in)
+	rules := children.Rules{Helpers: in.Helpers, FirstCall: l.Digest.FirstMCPCall}
+	session := agent.Session{
+		Conversation: l.conversation,
+		Title:        l.title(),
+		Version:      l.entry.Version,
+		LastActive:   l.lastActive(),
+		End:          agent.Cursor(l.Digest.End),
+		Skips:        rules.Objections(l.own),
+		Launch:       agent.Launch{Dir: cmp.Or(l.entry.Cwd, l.own[0].Dir)},
+	}
+	session.Skips.Merge(l.objections(session.Skips.Has(agent.Child)))
+	session.FinalReply, session.Unfinished = l.Digest.Turn.outcome()
+	if l.Digest.halfWritten || l.Digest.problem() != "" || l.transcriptErr != nil {
+		session.FinalReply, session.Unfinished = "", "the transcript could not be read to its end"
+	}
+	if l.conversation.ID == "" {
+		return session
+	}
+
+	launch, skips := l.launch()
+	session.Launch = launch
+	session.Skips.Merge(skips)
+	session.ExitBySignal, session.MayHideWork = l.inWorktree(), l.mayHaveSwitched()
+	if session.ExitBySignal && session.MayHideWork {
+		session.Skips.Add(agent.Worktree, "/exit would remove its worktree, and a signal might end a schedule from before a /clear or /resume")
+	}
+	session.Memo, _ = json.Marshal(l.memo) // a memo is safe to lose
+	return session
+}
+
+func takeLook(in agent.Input) *look {
+	root := in.Tree[0]
+	l := &look{Input: in, line: parseCommandLine(root.Argv)}
+	l.findOwn()
+	if l.registryErr == nil {
+		l.registryErr = l.entry.check()
+	}
+	if !validID(l.entry.SessionID) {
+		return l
+	}
+	l.conversation = l.entry.conversation()
+	l.recall()
+	if l.conversation.Transcript == "" {
+		l.Digest = digest{Since: l.Digest.Since}
+		return l
+	}
+	if l.transcriptErr = l.Digest.update(l.conversation.Transcript); l.transcriptErr != nil {
+		l.Digest = digest{Since: l.Digest.Since}
+	}
+	l.subagentsErr = l.Subagents.update(subagentsDir(l.conversation.Transcript))
+	return l
+}
+
+// findOwn finds the registered process: the root, or a launcher's child.
+func (l *look) findOwn() {
+	root := l.Tree[0]
+	l.own = l.Tree
+	if l.entry, l.registryErr = findRegistration(root, l.LaunchDir); !errors.Is(l.registryErr, errUnregistered) {
+		return
+	}
+	for i, p := range l.Tree {
+		if p.Parent != root.PID {
+			continue
+		}
+		if entry, err := findRegistration(p, l.LaunchDir); err == nil && entry.interactive() {
+			l.own, l.entry, l.registryErr = slices.Concat(l.Tree[i:i+1], l.Tree[1:i], l.Tree[i+1:]), entry, nil
+			return
+		}
+	}
+}
+
+// recall takes from the last look whatever still applies.
+func (l *look) recall() {
+	p := l.own[0]
+	var last memo
+	if json.Unmarshal(l.Memo, &last) != nil || last.Version != memoVersion || last.Process != p.ID {
+		// A step of the clock can move either time. The earlier misses no work.
+		since := l.entry.StartedAt.time()
+		if since.IsZero() || !p.Started.IsZero() && p.Started.Before(since) {
+			since = p.Started
+		}
+		last = memo{Conversation: l.conversation.ID, Digest: digest{Since: since}}
+	}
+	if last.Conversation != l.conversation.ID {
+		last = memo{Switched: true, Digest: digest{Since: last.Digest.Since}}
+	}
+	last.Version, last.Process, last.Conversation = memoVersion, p.ID, l.conversation.ID
+	l.memo = last
+}
+
+// objections returns the reasons in the registry and the transcript.
+func (l *look) objections(hasChildren bool) agent.Skips {
+	var skips agent.Skips
+	if errors.Is(l.registryErr, errUnregistered) {
+		skips.Add(agent.NoConversation, "it has not registered a session")
+		return skips
+	}
+	if l.registryErr != nil {
+		skips.Add(agent.Unreadable, "registry entry: %v", l.registryErr)
+	}
+	switch {
+	case l.entry.ParkedJobID != "":
+		skips.Add(agent.Dialog, "its conversation has moved to the agents list")
+	case l.entry.Status == "waiting":
+		skips.Add(agent.Dialog, "it is waiting for an answer")
+	case l.entry.Status == "shell":
+		skips.Add(agent.Background, "a background shell or monitor is running")
+	case l.entry.Status == "busy" && !l.Caller:
+		skips.Add(agent.Busy, "a turn or a background agent is running")
+	}
+	// An idle status is surer than the transcript, but the others hide tasks.
+	if kind := l.Digest.Work.running(l.Now, hasChildren); kind != "" && (l.entry.Status != "idle" || l.Caller) {
+		skips.Add(agent.Background, "a background %s is running", kind)
+	}
+	if what := l.Digest.Work.scheduled(l.Digest.Since, l.Now); what != "" {
+		skips.Add(agent.Scheduled, "%s", what)
+	}
+	if problem := cmp.Or(describe(l.transcriptErr), l.Digest.problem(), describe(l.subagentsErr)); problem != "" {
+		skips.Add(agent.Unreadable, "transcript: %s", problem)
+	} else if l.conversation.ID != "" && l.Digest.End == 0 {
+		skips.Add(agent.NoConversation, "nothing has been said yet")
+	}
+	return skips
+}
+
+func (l *look) title() string {
+	if l.entry.NameSource == "user" && l.entry.Name != "" {
+		return l.entry.Name
+	}
+	return cmp.Or(l.Digest.CustomTitle, l.Digest.AITitle)
+}
+
+func (l *look) lastActive() time.Time {
+	status := l.entry.StatusUpdatedAt.time()
+	if status.Sub(l.Digest.ExitAt).Abs() < settling && l.entry.Status != "busy" {
+		status = time.Time{} // the change came of cancelling /exit's question
+	}
+	return latest(l.own[0].Started, status, l.Digest.Newest, l.Subagents.Newest)
+}
+
+func (l *look) launch() (agent.Launch, agent.Skips) {
+	root := l.Tree[0]
+	line := l.Digest.Choices.respect(asTyped(l.line, root.Getenv("PATH")))
+	m := move{from: cmp.Or(l.LaunchDir, root.Getenv("PWD")), to: cmp.Or(l.entry.Cwd, l.own[0].Dir), userHome: root.Getenv("HOME")}
+	launch, skips := m.launch(line, l.conversation.ID)
+	for _, variable := range carriedVariables {
+		value := l.own[0].Getenv(variable)
+		if value == "" {
+			continue
+		}
+		if variable == homeVariable {
+			value = l.conversation.Home // made absolute
+		}
+		launch.Env = append(launch.Env, variable+"="+value)
+	}
+	return launch, skips
+}
+
+// inWorktree reports whether /exit might remove a worktree that Claude Code made.
+func (l *look) inWorktree() bool {
+	if l.Digest.InWorktree != nil {
+		return *l.Digest.InWorktree
+	}
+	return l.line.has("--worktree") || strings.Contains(l.entry.Cwd, "/.claude/worktrees/")
+}
+
+// mayHaveSwitched reports whether the process may have had another conversation
+// open, whose schedules would live on in it.
+func (l *look) mayHaveSwitched() bool {
+	if l.Switched || l.Digest.Switched {
+		return true
+	}
+	if id := l.line.namedID(); id != "" {
+		return !strings.EqualFold(id, l.conversation.ID)
+	}
+	// /resume leaves no entry. All that shows is an older conversation that this
+	// process has not added to, and was not told to open or has since been used.
+	older := !l.Digest.Oldest.IsZero() && l.Digest.Oldest.Before(l.Digest.Since)
+	opened := l.line.has("--continue", "--resume", "--from-pr", "--teleport")
+	used := l.entry.StatusUpdatedAt.time().Sub(l.entry.StartedAt.time()) > settling
+	return older && !l.Digest.Began && (used || !opened)
+}
+
+func describe(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

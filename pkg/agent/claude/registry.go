@@ -1,0 +1,213 @@
+package claude
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/proctree"
+)
+
+const (
+	homeVariable = "CLAUDE_CONFIG_DIR"
+	// maxSmallFile bounds the files that are read whole. They hold about 1 KiB.
+	maxSmallFile = 1 << 20
+	// startSlack covers start times that are known only to the second.
+	startSlack = 2 * time.Second
+)
+
+var errUnregistered = errors.New("the process has no registry entry")
+
+// registration is <home>/sessions/<pid>.json, which a live session keeps up to
+// date and a killed one leaves behind.
+type registration struct {
+	PID             int    `json:"pid,omitzero"`
+	ProcStart       string `json:"procStart,omitzero"`
+	StartedAt       millis `json:"startedAt,omitzero"`
+	SessionID       string `json:"sessionId,omitzero"`
+	Cwd             string `json:"cwd,omitzero"`
+	Version         string `json:"version,omitzero"`
+	Kind            string `json:"kind,omitzero"`
+	Entrypoint      string `json:"entrypoint,omitzero"`
+	Name            string `json:"name,omitzero"`
+	NameSource      string `json:"nameSource,omitzero"`
+	Status          string `json:"status,omitzero"`
+	StatusUpdatedAt millis `json:"statusUpdatedAt,omitzero"`
+	ParkedJobID     string `json:"parkedJobId,omitzero"`
+
+	home string
+}
+
+// millis is a time as JavaScript writes it.
+type millis float64
+
+func (m millis) time() time.Time {
+	if m <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(int64(m)).UTC()
+}
+
+func registryPath(home string, pid int) string {
+	return filepath.Join(home, "sessions", strconv.Itoa(pid)+".json")
+}
+
+// homes returns the folders that p may keep its files in, the likeliest first.
+// There are several only when its CLAUDE_CONFIG_DIR is relative.
+func homes(p proctree.Detail, launchDir string) []string {
+	home := cmp.Or(p.Getenv(homeVariable), defaultHome(p.Getenv("HOME")))
+	if home == "" {
+		return nil
+	}
+	if filepath.IsAbs(home) {
+		return []string{filepath.Clean(home)}
+	}
+	var found []string
+	for _, dir := range []string{launchDir, p.Getenv("PWD"), p.Dir} {
+		if filepath.IsAbs(dir) {
+			found = append(found, filepath.Join(physical(dir), home))
+		}
+	}
+	return slices.Compact(found)
+}
+
+func defaultHome(userHome string) string {
+	if userHome == "" {
+		return ""
+	}
+	return filepath.Join(userHome, ".claude")
+}
+
+// findRegistration returns the entry that p itself wrote, or errUnregistered.
+func findRegistration(p proctree.Detail, launchDir string) (registration, error) {
+	for _, home := range homes(p, launchDir) {
+		entry, err := readRegistration(home, p.PID)
+		if errors.Is(err, fs.ErrNotExist) || err == nil && !entry.writtenBy(p.Process) {
+			continue
+		}
+		return entry, err
+	}
+	return registration{}, errUnregistered
+}
+
+func readRegistration(home string, pid int) (registration, error) {
+	entry := registration{home: home}
+	err := readSmallJSON(registryPath(home, pid), &entry)
+	return entry, err
+}
+
+// writtenBy tells p's entry from one left by an earlier owner of its pid.
+func (r registration) writtenBy(p proctree.Process) bool {
+	if r.PID != p.PID {
+		return false
+	}
+	if ticks, err := strconv.ParseUint(r.ProcStart, 10, 64); err == nil {
+		return ticks == p.Start
+	}
+	// Without /proc, it is what "LC_ALL=C TZ=UTC ps -o lstart=" prints.
+	if started, err := time.Parse(time.ANSIC, r.ProcStart); err == nil {
+		return p.Started.Sub(started).Abs() < startSlack
+	}
+	return r.StartedAt.time().After(p.Started.Add(-startSlack))
+}
+
+// interactive is false for "claude -p" and background jobs, which register too.
+func (r registration) interactive() bool {
+	return r.Entrypoint == "cli" && r.Kind == "interactive"
+}
+
+// check returns what keeps the entry from being understood.
+func (r registration) check() error {
+	switch {
+	case !r.interactive():
+		return errors.New("it is not that of an interactive session")
+	case !validID(r.SessionID):
+		return errors.New("it has no usable sessionId")
+	case !filepath.IsAbs(r.Cwd):
+		return errors.New("it has no usable cwd")
+	case !slices.Contains([]string{"idle", "busy", "shell", "waiting"}, r.Status):
+		return fmt.Errorf("its status %.20q is unknown", r.Status)
+	case r.StatusUpdatedAt <= 0:
+		return errors.New("it has no statusUpdatedAt")
+	}
+	return nil
+}
+
+// Holders implements agent.Agent. It counts "claude -p" and background jobs too.
+func (Agent) Holders(c agent.Conversation) ([]proctree.ID, error) {
+	if c.Home == "" {
+		return nil, fmt.Errorf("conversation %s has no Claude Code folder", c.ID)
+	}
+	files, err := os.ReadDir(filepath.Join(c.Home, "sessions"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("read Claude Code's registry: %w", err)
+	}
+	var holders []proctree.ID
+	for _, file := range files {
+		stem, isJSON := strings.CutSuffix(file.Name(), ".json")
+		pid, err := strconv.Atoi(stem)
+		if !isJSON || err != nil {
+			continue
+		}
+		entry, readErr := readRegistration(c.Home, pid)
+		if errors.Is(readErr, fs.ErrNotExist) || readErr == nil && entry.SessionID != c.ID {
+			continue
+		}
+		p, err := proctree.Lookup(pid)
+		if errors.Is(err, proctree.ErrGone) || err == nil && predates(file, p) && readErr != nil {
+			continue
+		}
+		if err := errors.Join(readErr, err); err != nil {
+			return nil, fmt.Errorf("cannot tell which conversation pid %d has open: %w", pid, err)
+		}
+		if entry.writtenBy(p) {
+			holders = append(holders, p.ID)
+		}
+	}
+	return holders, nil
+}
+
+// predates reports whether file was last written before p began.
+func predates(file fs.DirEntry, p proctree.Process) bool {
+	info, err := file.Info()
+	return err == nil && info.ModTime().Before(p.Started.Add(-startSlack))
+}
+
+// openRegular opens a file without waiting, as it would for a named pipe.
+func openRegular(path string) (*os.File, int64, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", path)
+	}
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, info.Size(), nil
+}
+
+func readSmallJSON[T any](path string, into *T) error {
+	file, _, err := openRegular(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := json.NewDecoder(io.LimitReader(file, maxSmallFile)).Decode(into); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package claude
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/grid"
+)
+
+var (
+	workFooter = regexp.MustCompile(`· \d+ (shell|monitor|background task|local agent)s?\b|↓ to manage`)
+	// dialogSigns only choose between two reasons: without a box there is always one.
+	dialogSigns  = regexp.MustCompile(`(?im)^\s*❯ |\besc to (cancel|exit|close)|search prompts:|showing detailed transcript`)
+	chosenOption = regexp.MustCompile(`^\s*❯ \d+\. `)
+	listedWork   = regexp.MustCompile(`(?m)^\s*([a-z][a-z ]*) · `)
+	leadingUUID  = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+)
+
+// ReadScreen implements agent.Agent.
+func (Agent) ReadScreen(s agent.Screen) agent.View {
+	rows := grid.Parse(s.Text)
+	if s.CursorY < 0 || s.CursorY >= len(rows) {
+		return agent.View{Skips: agent.Skips{{Code: agent.Unreadable, Detail: "the cursor is not on the screen"}}}
+	}
+	b, found := findBox(rows, s)
+	if !found {
+		return readWithoutBox(rows, s.CursorY)
+	}
+	view := agent.View{HasBox: true, Above: b.top}
+	view.Input, view.AtEnd = b.input()
+	footer := plain(rows[b.bottom+1:])
+	if b.shellMode() {
+		view.Skips.Add(agent.Draft, "the input box is in shell mode")
+	}
+	// Notices go below the box, or on the row above it when there is no room.
+	if strings.Contains(footer+plain(rows[max(0, b.top-1):b.top]), "draft stashed") {
+		view.Skips.Add(agent.Draft, "a draft is stashed")
+	}
+	if strings.Contains(footer, "esc to interrupt") {
+		view.Skips.Add(agent.Busy, "a turn is running")
+	}
+	if workFooter.MatchString(footer) {
+		view.Skips.Add(agent.Background, "the footer shows background work")
+	}
+	return view
+}
+
+func readWithoutBox(rows []grid.Row, cursor int) agent.View {
+	view := agent.View{ExitQuestion: exitQuestion(rows, cursor)}
+	switch {
+	case view.ExitQuestion != nil:
+		view.Skips.Add(agent.Dialog, "it is asking whether to exit")
+	case dialogSigns.MatchString(plain(rows[max(0, cursor-1):])):
+		view.Skips.Add(agent.Dialog, "a question or another view is open")
+	default:
+		view.Skips.Add(agent.Unreadable, "the cursor is not in an input box")
+	}
+	return view
+}
+
+// exitQuestion reads the dialog that holds the cursor, from the rule above it.
+func exitQuestion(rows []grid.Row, cursor int) *agent.Skip {
+	if !chosenOption.MatchString(rows[cursor].String()) {
+		return nil
+	}
+	top := cursor
+	for top > 0 && !strings.HasPrefix(rows[top].String(), ruleCell) {
+		top--
+	}
+	dialog := plain(rows[top:])
+	switch {
+	case strings.Contains(dialog, "Exiting worktree session"), strings.Contains(dialog, ". Keep worktree"):
+		return &agent.Skip{Code: agent.Worktree, Detail: "/exit asked whether to remove its worktree"}
+	case !strings.Contains(dialog, "Background work is running") && !strings.Contains(dialog, ". Exit and stop tasks"):
+		return nil
+	}
+	listed := listedWork.FindAllStringSubmatch(dialog, -1)
+	if len(listed) > 0 && !slices.ContainsFunc(listed, func(item []string) bool { return item[1] != "scheduled task" }) {
+		return &agent.Skip{Code: agent.Scheduled, Detail: "/exit said that it would stop a scheduled task"}
+	}
+	return &agent.Skip{Code: agent.Background, Detail: "/exit said that it would stop background work"}
+}
+
+func plain(rows []grid.Row) string {
+	var text strings.Builder
+	for _, row := range rows {
+		text.WriteString(row.String())
+		text.WriteByte('\n')
+	}
+	return text.String()
+}
+
+// ExitHint implements agent.Agent. A hint that gives a session's name is no id.
+func (Agent) ExitHint(text string) string {
+	// A narrow pane may break the hint anywhere, so white space counts for nothing.
+	text = strings.Join(strings.Fields(text), "")
+	at := strings.LastIndex(text, "Resumethissessionwith:")
+	if at < 0 {
+		return ""
+	}
+	_, rest, _ := strings.Cut(text[at:], "--resume")
+	return leadingUUID.FindString(rest)
+}

@@ -1,0 +1,89 @@
+package claude
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
+)
+
+// tailBytes is the first guess at how far from its end a transcript's last
+// conversation entry begins.
+const tailBytes = 64 << 10
+
+// subagents is what is known of a conversation's subagent transcripts. It does
+// not grow with their number. Sizes and mtimes only choose which files to read.
+type subagents struct {
+	Newest   time.Time `json:"newest,omitzero"` // conversation entry
+	Bytes    int64     `json:"bytes,omitzero"`
+	Modified time.Time `json:"modified,omitzero"`
+}
+
+func subagentsDir(transcript string) string {
+	return filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents")
+}
+
+func (s *subagents) update(dir string) error {
+	var touched []string
+	next := subagents{Newest: s.Newest}
+	err := filepath.WalkDir(dir, func(path string, file fs.DirEntry, err error) error {
+		if err != nil || !strings.HasPrefix(file.Name(), "agent-") || filepath.Ext(path) != ".jsonl" {
+			return ignoreMissing(err)
+		}
+		info, err := file.Info()
+		if err != nil {
+			return ignoreMissing(err)
+		}
+		next.Bytes, next.Modified = next.Bytes+info.Size(), latest(next.Modified, info.ModTime())
+		if !info.ModTime().Before(s.Modified) {
+			touched = append(touched, path)
+		}
+		return nil
+	})
+	if err != nil || next.Bytes == s.Bytes {
+		return err
+	}
+	for _, path := range touched {
+		newest, err := lastSpoken(path)
+		if ignoreMissing(err) != nil {
+			return err
+		}
+		next.Newest = latest(next.Newest, newest)
+	}
+	*s = next
+	return nil
+}
+
+// lastSpoken returns the time of the newest conversation entry near a file's end.
+func lastSpoken(path string) (time.Time, error) {
+	file, size, err := openTranscript(path)
+	if err != nil {
+		return time.Time{}, err
+	}
+	defer file.Close()
+	for tail := int64(tailBytes); ; tail *= 8 {
+		var newest time.Time
+		lines := jsonl.NewScanner(file, max(0, size-tail), size)
+		if tail < size {
+			lines.Scan() // the end of a line whose start was not read
+		}
+		for lines.Scan() {
+			if e, _ := decodeLine(lines); e.spoken() {
+				newest = latest(newest, e.Timestamp)
+			}
+		}
+		if !newest.IsZero() || tail >= size || lines.Err() != nil {
+			return newest, lines.Err()
+		}
+	}
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
