@@ -119,8 +119,15 @@ func TestHolds(t *testing.T) {
 		group Group
 		want  bool
 	}{
-		{"/a", "/a", true}, {"/a", "/a/b", true}, {"/a", "/ab", false}, {"/a/b", "/a", false},
-		{"/", "/", true}, {"/", "/..a", true}, {"/", "/../a", false}, {"/", "/..", false}, {"/", "", false},
+		{"/a", "/a", true},
+		{"/a", "/a/b", true},
+		{"/a", "/ab", false},
+		{"/a/b", "/a", false},
+		{"/", "/", true},
+		{"/", "/..a", true},
+		{"/", "/../a", false},
+		{"/", "/..", false},
+		{"/", "", false},
 	} {
 		if got := (Scope{Kind: Cgroup, Name: tt.scope}).Holds(tt.group); got != tt.want {
 			t.Errorf("%q holds %q: %v", tt.scope, tt.group, got)

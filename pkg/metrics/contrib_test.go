@@ -50,6 +50,7 @@ func panels(t *testing.T) []panel {
 	return board.Panels
 }
 
+//nolint:staticcheck // the SDK prefers schema v2, which older Grafanas cannot import
 func decodeStrictly(data []byte) (dashboard.Dashboard, error) {
 	plugins.RegisterDefaultPlugins()
 	var board dashboard.Dashboard

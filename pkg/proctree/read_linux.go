@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// readAll goes around gopsutil. For 157 processes on a 2 GHz Xeon it takes 4.5 ms
+// of CPU and allocates 60 kB; gopsutil takes 25 ms and 2.8 MB for the parents alone.
 func readAll() ([]Process, error) {
 	proc, err := os.Open("/proc")
 	if err != nil {
@@ -55,6 +57,11 @@ func readOne(pid int) (Process, error) {
 	return r.process(pid)
 }
 
+// readUsage takes memory from status, whose counters cost the same at any size.
+// smaps_rollup walks the page tables: for a process of 300 MiB on a 2 GHz Xeon it
+// took 6.4 ms of CPU against 44 µs for all of this, and its Pss_Anon gave the same
+// figure. The price is that pages shared after a fork with no exec count in both
+// processes. gopsutil has no RssAnon, and its times omit reaped children.
 func readUsage(id ID) (Usage, error) {
 	status, err := readFile(procPath(id.PID, "/status"), make([]byte, 2048))
 	if err != nil {

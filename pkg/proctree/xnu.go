@@ -27,7 +27,7 @@ type rusageInfo struct {
 
 func (r rusageInfo) usage(ticksPerSecond uint64) Usage {
 	ticks := r.User + r.System + r.ChildrenUser + r.ChildrenSystem
-	// In two parts, since ticks times a billion overflows within minutes.
+	// In two parts, since ticks times a billion overflows after a quarter of an hour.
 	seconds, rest := ticks/ticksPerSecond, ticks%ticksPerSecond
 	return Usage{
 		Memory: int64(r.Footprint),
