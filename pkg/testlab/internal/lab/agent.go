@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"encoding/json"
@@ -37,7 +38,8 @@ type Agent struct {
 
 	lab       *Lab
 	configDir string
-	said      []string // the prompts of this conversation
+	said      []string // the prompts that Send has sent in this conversation
+	prompts int // how many its transcript will hold, counting those entered in other ways
 }
 
 // Registry is an agent's file in <config>/sessions.
@@ -183,6 +185,8 @@ func (a *Agent) Submit(line string) {
 func (a *Agent) Send(prompt string) (sent mockapi.Request) {
 	a.lab.t.Helper()
 	before := len(a.Requests())
+	written, _ := a.progress()
+	a.prompts = max(a.prompts, written) + 1
 	a.Submit(prompt)
 	a.Until(fmt.Sprintf("session %s to send %q to the model", a.SessionID, prompt), func() bool {
 		for _, sent = range a.Requests()[before:] {
@@ -199,34 +203,40 @@ func (a *Agent) Send(prompt string) (sent mockapi.Request) {
 // Ask is Send, and waits until the turn is over or stopped at a question.
 func (a *Agent) Ask(prompt string) mockapi.Request {
 	a.lab.t.Helper()
-	before := a.Registry().StatusUpdatedAt
 	sent := a.Send(prompt)
-	a.Until("the turn to end", func() bool {
-		r := a.Registry()
-		return r.StatusUpdatedAt > before && r.Status != "busy" && a.written() && !strings.Contains(a.Screen(), "esc to interrupt")
-	})
+	a.Until("the turn to end", func() bool { return a.answered() && a.Registry().Status != "busy" })
 	return sent
 }
 
-// written reports whether the transcript has a reply to the last prompt. The real agent writes it a moment late.
-func (a *Agent) written() bool {
-	data, _ := os.ReadFile(a.Transcript()) // not there yet
-	prompts, replies := 0, 0
-	for line := range strings.Lines(string(data)) {
+// answered reports whether the last prompt's turn has stopped, and is in the
+// transcript. The status would not tell: in its first seconds the real agent
+// can go through a whole turn as idle.
+func (a *Agent) answered() bool {
+	a.lab.t.Helper()
+	prompts, stopReason := a.progress()
+	stopped := stopReason != "" && (stopReason != "tool_use" || a.Registry().Status == "waiting")
+	return prompts >= a.prompts && stopped && !strings.Contains(a.Screen(), "esc to interrupt")
+}
+
+// progress counts the user's prompts in the transcript, and says why the model last stopped after them.
+func (a *Agent) progress() (prompts int, stopReason string) {
+	data, _ := os.ReadFile(a.Transcript()) // it may not be there yet
+	for line := range bytes.Lines(data) {
 		var e struct {
 			Type, TurnOrigin string
 			Message          struct {
 				StopReason string `json:"stop_reason"`
 			}
 		}
-		switch _ = json.Unmarshal([]byte(line), &e); { // half a line is no entry
+		switch {
+		case json.Unmarshal(line, &e) != nil:
 		case e.TurnOrigin == "human":
-			prompts, replies = prompts+1, 0
-		case e.Type == "assistant" && (e.Message.StopReason != "tool_use" || a.Registry().Status == "waiting"):
-			replies++
+			prompts, stopReason = prompts+1, ""
+		case e.Type == "assistant":
+			stopReason = e.Message.StopReason
 		}
 	}
-	return prompts >= len(a.said) && replies > 0
+	return prompts, stopReason
 }
 
 // Clear runs /clear, and follows the session to its new id.
@@ -239,7 +249,7 @@ func (a *Agent) Clear() {
 		a.SessionID = cmp.Or(r.SessionID, old)
 		return a.SessionID != old && r.Status != "busy" && a.Transcript() != ""
 	})
-	a.said = nil
+	a.said, a.prompts = nil, 0
 }
 
 // WaitStatus waits for a status in the registry: idle, busy, shell or waiting.

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/reaper/reaper/pkg/testlab/internal/mockapi"
 )
@@ -55,6 +54,9 @@ func (a *Agent) Become(state State) {
 	a.lab.t.Helper()
 	if prompt, ok := prompts[state]; ok {
 		a.Ask(prompt)
+		if state == BackgroundShell || state == Monitor {
+			a.WaitStatus("shell")
+		}
 		return
 	}
 	if state != Fresh && len(a.said) == 0 {
@@ -69,7 +71,7 @@ func (a *Agent) Become(state State) {
 	case Interrupted:
 		// With no reply begun, the real one would put the prompt back in the box.
 		a.Send(mockapi.RunSlowTest)
-		a.WaitFor("sleep 100")
+		a.WaitFor("Bash(tail")
 		a.Keys("Escape")
 		a.WaitFor("Interrupted")
 		a.WaitStatus("idle")
@@ -91,7 +93,7 @@ func (a *Agent) Become(state State) {
 		a.Send(mockapi.Delegate)
 		a.Until("the subagent to start and the turn to end", func() bool {
 			started := slices.ContainsFunc(a.Requests(), func(r mockapi.Request) bool { return r.Prompt() == mockapi.WriteEssay })
-			return started && a.written() && !strings.Contains(a.Screen(), "esc to interrupt")
+			return started && a.answered() && a.Registry().Status == "busy"
 		})
 	case HiddenCron:
 		a.Become(Cron)

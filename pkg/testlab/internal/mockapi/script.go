@@ -38,7 +38,7 @@ var phrases = map[string]string{
 	WriteEssay:      Slow(600),
 	FailRequest:     Error(400),
 	NeedPermission:  Tool("Bash", `{"command":"touch marker && chmod 600 marker","description":"Create the marker file"}`),
-	RunSlowTest:     Tool("Bash", `{"command":"sleep 100","description":"Run the slow test"}`),
+	RunSlowTest:     Tool("Bash", `{"command":"tail -f README","description":"Run the slow test"}`),
 	StartServer:     Tool("Bash", `{"command":"sleep 1500","description":"Start the dev server","run_in_background":true}`),
 	StartShortJob:   Tool("Bash", `{"command":"sleep 2","description":"Short job","run_in_background":true}`),
 	StartDetached:   Tool("Bash", `{"command":"nohup sleep 1400 >/dev/null 2>&1 &","description":"Detached job"}`),
