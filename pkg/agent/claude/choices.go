@@ -12,45 +12,57 @@ import (
 // choices are the settings that a user can change in a running session, as far
 // as its transcript shows them. A replayed flag would undo such a change.
 type choices struct {
-	Mode        string `json:"mode,omitzero"`  // the permission mode
-	Model       string `json:"model,omitzero"` // of the last reply
-	ModelChosen bool   `json:"model_chosen,omitzero"`
+	Mode         string `json:"mode,omitzero"` // the permission mode
+	ModeChosen   bool   `json:"mode_chosen,omitzero"`
+	Model        string `json:"model,omitzero"` // of the last reply
+	ModelChosen  bool   `json:"model_chosen,omitzero"`
+	EffortChosen bool   `json:"effort_chosen,omitzero"`
+}
+
+const (
+	manualMode = "default"
+	bypassMode = "bypassPermissions"
+)
+
+func (c *choices) setMode(mode string) {
+	if mode != "" {
+		c.Mode, c.ModeChosen = mode, c.ModeChosen || c.Mode != "" && c.Mode != mode
+	}
 }
 
 // respect returns line without the flags that the user has since overruled.
-func (c choices) respect(line commandLine) commandLine {
-	var kept []flags.Arg
-	for _, arg := range line.args {
-		switch {
-		case arg.Action != flags.Replay:
-			kept = append(kept, arg)
-		case arg.Name == "--model" && c.changedModel(arg.Values[0]):
-		case arg.Name == "--permission-mode" && c.changedMode(arg.Values[0]):
-			if arg.Values[0] == bypassMode {
-				kept = append(kept, allowBypass...)
-			}
-		case arg.Name == "--dangerously-skip-permissions" && c.changedMode(bypassMode):
-			kept = append(kept, allowBypass...)
-		default:
-			kept = append(kept, arg)
-		}
+func (c *choices) respect(line commandLine) commandLine {
+	launched := line.value("--permission-mode")
+	if line.has("--dangerously-skip-permissions") {
+		launched = bypassMode
+	} else if launched == "manual" {
+		launched = manualMode
 	}
-	line.args = kept
+	modeChanged := c.Mode != "" && c.Mode != launched && (launched != "" || c.ModeChosen)
+	overruled := map[string]bool{
+		"--model":                        c.changedModel(line.value("--model")),
+		"--effort":                       c.EffortChosen,
+		"--permission-mode":              modeChanged,
+		"--dangerously-skip-permissions": modeChanged,
+	}
+	line.args = slices.DeleteFunc(slices.Clone(line.args), func(arg flags.Arg) bool {
+		return arg.Action == flags.Replay && overruled[arg.Name]
+	})
+	var added []string
+	if modeChanged && launched == bypassMode {
+		added = append(added, "--allow-dangerously-skip-permissions")
+	}
+	// Other modes return by themselves. This one gives way to the settings' default.
+	if modeChanged && c.Mode == manualMode {
+		added = append(added, "--permission-mode", manualMode)
+	}
+	line.args = append(knownFlags.Split(added), line.args...)
 	return line
-}
-
-const bypassMode = "bypassPermissions"
-
-// allowBypass keeps that mode within reach without starting in it.
-var allowBypass = knownFlags.Split([]string{"--allow-dangerously-skip-permissions"})
-
-func (c choices) changedMode(flag string) bool {
-	return c.Mode != "" && c.Mode != flag && (c.Mode != "default" || flag != "manual")
 }
 
 // changedModel also compares the last reply's model, because a change made with
 // a key, or before a /clear, leaves no entry of its own.
-func (c choices) changedModel(flag string) bool {
+func (c *choices) changedModel(flag string) bool {
 	family, _, _ := strings.Cut(strings.ToLower(flag), "[") // as in "sonnet[1m]"
 	namesNoModel := slices.Contains([]string{"default", "best", "opusplan"}, family)
 	return c.ModelChosen || c.Model != "" && !namesNoModel && !strings.Contains(strings.ToLower(c.Model), family)
@@ -68,7 +80,7 @@ func (Agent) Revise(launch agent.Launch, c agent.Conversation, end agent.Cursor)
 	var last choices
 	for lines := jsonl.NewScanner(file, int64(end), size); lines.Scan(); {
 		if e, err := decodeLine(lines); err == nil && e.Type == "permission-mode" {
-			last.Mode = e.PermissionMode
+			last.setMode(e.PermissionMode)
 		}
 	}
 	launch.Resume = last.respect(parseCommandLine(launch.Resume)).words()

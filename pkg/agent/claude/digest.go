@@ -25,7 +25,7 @@ var (
 		`TaskId"`, `TaskStop"`, `Monitor"`, `_launched"`, `<task-id>`,
 		`Title"`, `Session":`, `USD"`, `<command-name>/clear<`, `<local-command-stdout>Set `,
 	}, scheduleMarkers...)
-	mcpMarkers = markers{`__`}
+	mcpMarkers = markers{`mcp__`}
 )
 
 // digest is all that Inspect needs of a transcript, up to Mark.
@@ -40,7 +40,7 @@ type digest struct {
 	ExitAt  time.Time  `json:"exit_at,omitzero"` // of an /exit that nothing has followed
 	Exit    exitFilter `json:"exit,omitzero"`
 	Turn    turn       `json:"turn,omitzero"`
-	Work    work       `json:"work,omitzero"`
+	Work    work       `json:"work"`
 	Choices choices    `json:"choices,omitzero"`
 	// Calls maps the ids of this turn's unanswered tool calls to their tools.
 	Calls        map[string]string `json:"calls,omitempty"`
@@ -146,7 +146,7 @@ func (d *digest) add(e *entry, end int64) error {
 	case e.Subtype == "stop_hook_summary":
 		d.Turn.addHooks(e)
 	case e.Type == "permission-mode" && !d.Newest.Before(d.Since):
-		d.Choices.Mode = e.PermissionMode
+		d.Choices.setMode(e.PermissionMode)
 	case e.Type == "custom-title":
 		d.CustomTitle = clip(e.CustomTitle, maxTitle)
 	case e.Type == "ai-title":
@@ -188,7 +188,7 @@ func (d *digest) addLive(e *entry) {
 		d.Began = e.FirstSessionID == e.SessionID
 		d.Switched = d.Switched || !d.Began
 	}
-	d.Choices.Mode = cmp.Or(e.PermissionMode, d.Choices.Mode)
+	d.Choices.setMode(e.PermissionMode)
 	switch text := e.text(); {
 	case e.Type == "assistant" && !e.synthetic():
 		d.Choices.Model = cmp.Or(e.RequestedModel, e.Message.Model)
@@ -196,6 +196,8 @@ func (d *digest) addLive(e *entry) {
 		d.Switched = true
 	case strings.HasPrefix(text, "<local-command-stdout>Set model to "):
 		d.Choices.ModelChosen = true
+	case strings.HasPrefix(text, "<local-command-stdout>Set effort level to "):
+		d.Choices.EffortChosen = true
 	}
 }
 

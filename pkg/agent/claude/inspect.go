@@ -167,6 +167,7 @@ func (l *look) objections(hasChildren bool) agent.Skips {
 	if what := l.Digest.Work.scheduled(l.Digest.Since, l.Now); what != "" {
 		skips.Add(agent.Scheduled, "%s", what)
 	}
+	skips.Merge(durableJobs(l.entry, l.LaunchDir, l.own[0].Getenv("PWD")))
 	if problem := cmp.Or(describe(l.transcriptErr), l.Digest.problem(), describe(l.subagentsErr)); problem != "" {
 		skips.Add(agent.Unreadable, "transcript: %s", problem)
 	} else if l.conversation.ID != "" && l.Digest.End == 0 {
