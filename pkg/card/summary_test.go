@@ -145,7 +145,7 @@ func TestAnswersInAnyDress(t *testing.T) {
 func TestJunkAnswersAreRefused(t *testing.T) {
 	for _, text := range []string{
 		"", "Not logged in · Please run /login", `{"title": "Repo survey"}`, "Status: 529 overloaded", body,
-		answer[:strings.Index(answer, "## Next")], strings.Replace(answer, "wrap-up", "vibing", 1), instructions,
+		strings.Split(answer, "## Next")[0], strings.Replace(answer, "wrap-up", "vibing", 1), instructions,
 	} {
 		if n, err := parseAnswer(text); err == nil {
 			t.Errorf("%q gave %+v", text, n)

@@ -112,14 +112,12 @@ func (m *model) drawList(l layout) []string {
 }
 
 func (m *model) drawTabs(l layout, first, shown int) string {
-	var tabs string
+	var names [pageCount]string
 	for p := range pageCount {
-		if p == m.page {
-			tabs += bold.on("["+p.String()+"]") + " "
-		} else {
-			tabs += faint.on(p.String()) + " "
-		}
+		names[p] = faint.on(p.String())
 	}
+	names[m.page] = bold.on("[" + m.page.String() + "]")
+	tabs := strings.Join(names[:], " ") + " "
 	var position string
 	if total := len(m.pageLines()); shown < total && shown > 0 {
 		position = fmt.Sprintf(" pgup pgdn %d-%d/%d ", first+1, first+shown, total)
