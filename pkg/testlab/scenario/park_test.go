@@ -137,3 +137,23 @@ func TestFlagsComeBackAndTheOpeningPromptDoesNot(t *testing.T) {
 		t.Errorf("the opening prompt was sent %d times", n)
 	}
 }
+
+func TestAParkPassesItsStepsInOrder(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{Root: true})
+	passed := make(chan string, 2*len(lab.Steps))
+	l.At(lab.AnyStep, func(step lab.Step) {
+		if step.Pane.ID == a.ID {
+			passed <- step.Name
+		}
+	})
+	l.ParkNow("--idle", "0").WantParked(a)
+
+	var steps []string
+	for len(passed) > 0 {
+		steps = append(steps, <-passed)
+	}
+	if !slices.Equal(steps, lab.Steps) {
+		t.Errorf("the steps were %v, want %v", steps, lab.Steps)
+	}
+}

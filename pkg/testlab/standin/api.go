@@ -31,7 +31,7 @@ type content struct {
 	blocks []block
 }
 
-func (c content) MarshalJSON() ([]byte, error) {
+func (c content) MarshalJSON() ([]byte, error) { //nolint:unparam // json.Marshaler
 	if c.blocks != nil {
 		return encode(c.blocks), nil
 	}
@@ -102,7 +102,7 @@ func newRequest(opts options, model string, messages []message) request {
 		}
 		return list
 	}
-	for _, tool := range strings.Fields("Agent Bash CronCreate CronDelete Monitor ScheduleWakeup TaskStop WebFetch WebSearch") {
+	for tool := range strings.FieldsSeq("Agent Bash CronCreate CronDelete Monitor ScheduleWakeup TaskStop WebFetch WebSearch") {
 		offered := !opts.has("tools") || slices.Contains(names("tools"), tool)
 		if offered && !slices.Contains(names("disallowedTools", "disallowed-tools"), tool) {
 			r.Tools = append(r.Tools, toolName{tool})

@@ -74,6 +74,8 @@ func (s *session) shutDown() {
 	s.screen.release()
 	if len(s.log.messages) > 0 {
 		s.noteState()
+		started := s.registry.StartedAt
+		s.log.note(entry{Type: "cost-state", StartTime: started, TotalDuration: time.Now().UnixMilli() - started})
 		fmt.Printf("\nResume this session with:\nclaude --resume %s\n", s.log.id)
 	}
 	for _, server := range s.servers {

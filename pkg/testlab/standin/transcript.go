@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 	"unicode"
 	"unicode/utf16"
@@ -32,6 +33,9 @@ type entry struct {
 	LastPrompt        string          `json:"lastPrompt,omitempty"`
 	PermissionMode    string          `json:"permissionMode,omitempty"`
 	TurnOrigin        string          `json:"turnOrigin,omitempty"`
+	Origin            origin          `json:"origin,omitzero"`
+	StartTime         int64           `json:"startTime,omitempty"`
+	TotalDuration     int64           `json:"totalDuration,omitempty"`
 	WorktreeSession   json.RawMessage `json:"worktreeSession,omitempty"`
 	UUID              string          `json:"uuid,omitempty"`
 	Timestamp         string          `json:"timestamp,omitempty"`
@@ -40,6 +44,10 @@ type entry struct {
 	CWD               string          `json:"cwd,omitempty"`
 	SessionID         string          `json:"sessionId"`
 	Version           string          `json:"version,omitempty"`
+}
+
+type origin struct {
+	Kind string `json:"kind"`
 }
 
 // transcript is a conversation and its file.
@@ -87,6 +95,9 @@ func (t *transcript) note(e entry) {
 func (t *transcript) add(e entry) {
 	if e.Message != nil {
 		e.Type = e.Message.Role
+	}
+	if e.TurnOrigin != "scheduled" {
+		e.Origin.Kind = strings.ReplaceAll(e.TurnOrigin, "_", "-")
 	}
 	e.ParentUUID, e.UUID = t.lastUUID, newUUID()
 	e.Timestamp = time.Now().UTC().Format("2006-01-02T15:04:05.000Z")

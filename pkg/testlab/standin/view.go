@@ -36,7 +36,7 @@ func (s *session) boxView() view {
 		above = append(above, "✽ Beaming…", "")
 	}
 	below := []string{"  " + grey(s.footer())}
-	if typed := string(s.box.text); len(typed) > 1 && strings.HasPrefix("/exit", typed) {
+	if typed := string(s.box.text); slices.Contains([]string{"/e", "/ex", "/exi", "/exit"}, typed) {
 		menu := []string{"  ❯ /exit                       Exit the CLI", "    /context                    Show what fills the context"}
 		if s.screen.fullscreen {
 			above = append(above, menu...)

@@ -39,7 +39,7 @@ type Agent struct {
 	lab       *Lab
 	configDir string
 	said      []string // the prompts that Send has sent in this conversation
-	prompts int // how many its transcript will hold, counting those entered in other ways
+	prompts   int      // how many its transcript will hold, counting those entered in other ways
 }
 
 // Registry is an agent's file in <config>/sessions.

@@ -10,6 +10,9 @@ import (
 	"syscall"
 )
 
+// Steps are the names of the pipeline's steps, in order. Not every park passes them all.
+var Steps = []string{"chosen", "recorded", "held", "pasted", "sent", "exited", "helpers-ended", "shell", "painted", "typed", "done"}
+
 // AnyStep stands for every step in [Lab.At].
 const AnyStep = "*"
 
@@ -37,7 +40,7 @@ type Hook struct {
 	calls    atomic.Int64
 }
 
-// At calls back whenever reaper reaches the named step, for any pane, and holds
+// At calls back whenever reaper reaches one of [Steps], for any pane, and holds
 // reaper there until the callback returns. The callback runs on a goroutine of
 // its own, beside those for other panes. It binds every reaper that the lab
 // starts, from the first At on, and fails the test if it is never called.
