@@ -1,0 +1,116 @@
+package codex
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
+)
+
+// rollout is where a thread stands after the lines of its file up to Mark.
+type rollout struct {
+	Mark    jsonl.Mark `json:"mark"`
+	ID      string     `json:"id"`
+	Parent  string     `json:"parent,omitempty"`
+	Version string     `json:"version"`
+	Dir     string     `json:"dir"`
+
+	LastActive time.Time `json:"last_active,omitzero"`
+	// Turn and TurnStarted are set while a turn is open.
+	Turn        string    `json:"turn,omitempty"`
+	TurnStarted time.Time `json:"turn_started,omitzero"`
+	TurnEnded   time.Time `json:"turn_ended,omitzero"`
+	// Goal is set when a goal may be active. Reaching or clearing one is not recorded.
+	Goal bool `json:"goal,omitempty"`
+	// Cells holds when each unfinished code-mode cell last yielded.
+	Cells map[string]time.Time `json:"cells,omitempty"`
+	// Waits holds the cell that each unanswered "wait" call asks about.
+	Waits map[string]string `json:"waits,omitempty"`
+	// Damaged is the time of the entry before the last line that made no sense.
+	Damaged time.Time `json:"damaged,omitzero"`
+}
+
+// advance reads what the file at path has gained.
+func (r *rollout) advance(path string) error {
+	mark, err := follow(path, r.Mark, func() { *r = rollout{} }, r.read)
+	if err != nil {
+		*r = rollout{}
+		return err
+	}
+	r.Mark = mark
+	switch {
+	case r.ID == "":
+		return errors.New("it has no session_meta entry")
+	case !r.LastActive.IsZero() && r.TurnStarted.IsZero() && r.TurnEnded.IsZero():
+		return errors.New("it does not show where turns start and end")
+	}
+	return nil
+}
+
+func (r *rollout) read(line []byte) {
+	var e entry
+	if json.Unmarshal(line, &e) != nil || e.Timestamp.IsZero() {
+		r.Damaged = r.LastActive
+		return
+	}
+	if e.inConversation() && e.Timestamp.After(r.LastActive) {
+		r.LastActive = e.Timestamp
+	}
+	p := &e.Payload
+	switch e.kind() {
+	case "session_meta":
+		if r.ID == "" { // A fork repeats its origin's entry after its own.
+			r.ID, r.Parent, r.Version, r.Dir = p.ID, p.Parent, p.Version, p.Dir
+		}
+	case "turn_context", "thread_settings_applied":
+		r.Dir = cmp.Or(p.Dir, p.Settings.Dir, r.Dir)
+	case "thread_goal_updated":
+		r.Goal = p.Goal.Status == "active"
+	case "task_started":
+		// An active goal would not have let the thread rest.
+		rested := !r.TurnEnded.IsZero() && e.Timestamp.Sub(r.TurnEnded) >= settle
+		r.Goal = p.Attribution.Trigger == "goal" || r.Goal && !rested
+		r.Turn, r.TurnStarted = p.TurnID, e.Timestamp
+	case "task_complete", "turn_aborted":
+		if p.TurnID == r.Turn || p.TurnID == "" {
+			r.Turn, r.TurnStarted, r.TurnEnded, r.Waits = "", time.Time{}, e.Timestamp, nil
+		}
+	case "function_call":
+		r.noteWait(&e)
+	case "function_call_output", "custom_tool_call_output":
+		r.noteOutput(&e)
+	}
+}
+
+func (r *rollout) noteWait(e *entry) {
+	var arguments struct {
+		Cell string `json:"cell_id"`
+	}
+	if e.Payload.Name != "wait" || json.Unmarshal([]byte(e.Payload.Arguments), &arguments) != nil {
+		return
+	}
+	if r.Waits == nil {
+		r.Waits = map[string]string{}
+	}
+	r.Waits[e.Payload.CallID] = arguments.Cell
+}
+
+// noteOutput follows code-mode cells. One that yields outlives its turn, and
+// only the answer to a later "wait" says that it is over.
+func (r *rollout) noteOutput(e *entry) {
+	status, _, _ := strings.Cut(string(e.Payload.Output), "\n")
+	if cell, running := strings.CutPrefix(status, "Script running with cell ID "); running {
+		if r.Cells == nil {
+			r.Cells = map[string]time.Time{}
+		}
+		r.Cells[cell] = e.Timestamp
+	}
+	switch status {
+	case "Script completed", "Script failed", "Script terminated":
+		delete(r.Cells, r.Waits[e.Payload.CallID])
+	}
+	delete(r.Waits, e.Payload.CallID)
+}

@@ -1,0 +1,58 @@
+package codex
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+func TestReadScreen(t *testing.T) {
+	for _, tc := range []struct {
+		state, input  string
+		hasBox, atEnd bool
+		above         int
+		skip          string
+	}{
+		{"idle", "", true, true, 26, "park"},
+		{"exit-typed", "/quit", true, true, 27, "park"},
+		{"unsent-text", "half typed thought", true, true, 26, "park"},
+		{"unsent-text-cursor-home", "half typed thought", true, false, 26, "park"},
+		{"unsent-multiline", "one\n\n  two ", true, true, 24, "park"},
+		{"unsent-spaces", " ", true, false, 26, "park"},
+		{"shell-mode", "", false, true, 26, "draft"},
+		{"busy", "", true, true, 26, "busy"},
+		{"goal-active", "", true, true, 26, "busy"},
+		{"background-terminal", "", true, true, 26, "background"},
+		{"picker", "", false, false, 0, "dialog"},
+		{"exited-embedded", "", false, false, 0, "dialog"},
+	} {
+		v := Agent{}.ReadScreen(screen(tc.state))
+		if v.Input != tc.input || v.HasBox != tc.hasBox || v.AtEnd != tc.atEnd || v.Above != tc.above || verdict(v.Skips) != tc.skip {
+			t.Errorf("got %+v\nwant %+v", v, tc)
+		}
+	}
+}
+
+func TestExitHint(t *testing.T) {
+	const daemon, embedded = "01a2acd5-a2ca-7351-9bf8-69bde116aae4", "01a2acdd-718d-7140-b95e-91c7c4d5b7e4"
+	first, second := captured("exited-daemon", "screen.ansi"), captured("exited-embedded", "screen.ansi")
+	for text, want := range map[string]string{
+		ansi.Strip(first):          daemon,
+		ansi.Strip(first + second): embedded,
+		strings.ReplaceAll(ansi.Strip(second), "7140-", "71\n40-"): embedded,
+		"dev$ codex resume " + daemon:                              "",
+	} {
+		if got := (Agent{}).ExitHint(text); got != want {
+			t.Errorf("ExitHint(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestFooterThatCouldHideASideConversation(t *testing.T) {
+	s := screen("idle")
+	s.Text = strings.Replace(s.Text, " for shortcuts", "", 1)
+	if got := verdict(Agent{}.ReadScreen(s).Skips); got != "unreadable" {
+		t.Errorf("verdict = %s", got)
+	}
+}
