@@ -1,6 +1,8 @@
 package claude
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +19,10 @@ type choices struct {
 	Model        string `json:"model,omitzero"` // of the last reply
 	ModelChosen  bool   `json:"model_chosen,omitzero"`
 	EffortChosen bool   `json:"effort_chosen,omitzero"`
+	// ModelTyped follows the last /model. NextModel was chosen after the last
+	// reply, whose model is the one that resuming would bring back.
+	ModelTyped string `json:"model_typed,omitzero"`
+	NextModel  string `json:"next_model,omitzero"`
 }
 
 const (
@@ -24,13 +30,47 @@ const (
 	bypassMode = "bypassPermissions"
 )
 
+var (
+	modelCommand = regexp.MustCompile(`(?s)^<command-name>/model<.*<command-args>([^<\s]{0,200})`)
+	// The picker's rows are families, each of which has an alias.
+	modelPicked = regexp.MustCompile(`(?i)Set model to \S*?(opus|sonnet|haiku|fable) `)
+)
+
+// add takes in a conversation entry of the live process.
+func (c *choices) add(e *entry) {
+	c.setMode(e.PermissionMode)
+	switch text := e.text(); {
+	case e.Type == "assistant":
+		if !e.synthetic() {
+			c.Model, c.NextModel = cmp.Or(e.RequestedModel, e.Message.Model), ""
+		}
+	case modelCommand.MatchString(text):
+		c.ModelTyped = modelCommand.FindStringSubmatch(text)[1]
+	case strings.HasPrefix(text, "<local-command-stdout>Set model to "):
+		c.ModelChosen, c.NextModel = true, cmp.Or(c.ModelTyped, pickedAlias(text))
+	case strings.HasPrefix(text, "<local-command-stdout>Set effort level to "):
+		c.EffortChosen = true
+	}
+}
+
+func pickedAlias(output string) string {
+	match := modelPicked.FindStringSubmatch(output)
+	if match == nil {
+		return ""
+	}
+	if strings.Contains(output, "1M context") {
+		return strings.ToLower(match[1]) + "[1m]"
+	}
+	return strings.ToLower(match[1])
+}
+
 func (c *choices) setMode(mode string) {
 	if mode != "" {
 		c.Mode, c.ModeChosen = mode, c.ModeChosen || c.Mode != "" && c.Mode != mode
 	}
 }
 
-// respect returns line without the flags that the user has since overruled.
+// respect returns line with the user's later choices in place of its own.
 func (c *choices) respect(line commandLine) commandLine {
 	launched := line.value("--permission-mode")
 	if line.has("--dangerously-skip-permissions") {
@@ -49,6 +89,9 @@ func (c *choices) respect(line commandLine) commandLine {
 		return arg.Action == flags.Replay && overruled[arg.Name]
 	})
 	var added []string
+	if c.NextModel != "" {
+		added = append(added, "--model", c.NextModel)
+	}
 	if modeChanged && launched == bypassMode {
 		added = append(added, "--allow-dangerously-skip-permissions")
 	}

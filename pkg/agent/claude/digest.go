@@ -12,18 +12,13 @@ import (
 	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
 )
 
-const (
-	// recentBytes is how much of a transcript's end is decoded in full. Before
-	// that, only lines with lasting effects are.
-	recentBytes = 2 << 20
-	maxTitle    = 256
-)
+const maxTitle = 256
 
 var (
 	scheduleMarkers = markers{`Cron`, `Schedule`, `_task_fire"`}
 	lastingMarkers  = append(markers{
 		`TaskId"`, `TaskStop"`, `Monitor"`, `_launched"`, `<task-id>`,
-		`Title"`, `Session":`, `USD"`, `<command-name>/clear<`, `<local-command-stdout>Set `,
+		`Title"`, `Session":`, `USD"`, `Mode":`, `<command-name>`, `<local-command-stdout>Set `,
 	}, scheduleMarkers...)
 	mcpMarkers = markers{`mcp__`}
 )
@@ -75,26 +70,32 @@ func (d *digest) update(path string) error {
 	if !d.Mark.Holds(file) {
 		*d = digest{Since: d.Since}
 	}
-	recent := max(d.Mark.Offset, size-recentBytes)
-	for {
-		skimmed := recent > d.Mark.Offset
-		sawReply, err := d.read(file, size, recent)
-		if err != nil || sawReply || !skimmed {
-			return err
-		}
-		// The end was all bookkeeping or tool output: look further back.
-		*d, recent = digest{Since: d.Since}, max(0, size-16*(size-recent))
-	}
+	return d.read(file, size, recentFrom(file, d.Mark.Offset, size))
 }
 
-// read takes in the lines from d.Mark to size, skimming those that end before
-// recent. It reports whether there was a reply among the others.
-func (d *digest) read(file io.ReaderAt, size, recent int64) (sawReply bool, err error) {
+// recentFrom returns an offset between from and size that has the whole of the
+// last reply after it.
+func recentFrom(file io.ReaderAt, from, size int64) int64 {
+	for tail := int64(tailBytes); size-tail > from; tail *= 4 {
+		lines, asked := jsonl.NewTailScanner(file, tail, size), false
+		for lines.Scan() {
+			e, _ := decodeLine(lines)
+			if asked && e.Type == "assistant" && !e.synthetic() {
+				return size - tail
+			}
+			asked = asked || e.Type == "user"
+		}
+	}
+	return from
+}
+
+// read takes in the lines from d.Mark to size. Of those that end before recent,
+// it decodes only the ones that may have lasting effects.
+func (d *digest) read(file io.ReaderAt, size, recent int64) error {
 	lines := jsonl.NewScanner(file, d.Mark.Offset, size)
 	for lines.Scan() {
 		line, _ := lines.Line()
-		isRecent := lines.Offset() > recent
-		if !isRecent && !d.mayLast(line) {
+		if lines.Offset() <= recent && !d.mayLast(line) {
 			continue
 		}
 		e, err := decodeLine(lines)
@@ -103,7 +104,6 @@ func (d *digest) read(file io.ReaderAt, size, recent int64) (sawReply bool, err 
 		}
 		switch {
 		case err == nil:
-			sawReply = sawReply || isRecent && e.Type == "assistant" && !e.synthetic()
 		case scheduleMarkers.in(line):
 			d.Problem = cmp.Or(d.Problem, err.Error())
 		case errors.Is(err, errTorn):
@@ -112,12 +112,9 @@ func (d *digest) read(file io.ReaderAt, size, recent int64) (sawReply bool, err 
 			d.Problem = cmp.Or(d.Problem, err.Error())
 		}
 	}
-	if err := lines.Err(); err != nil {
-		return false, err
-	}
-	d.halfWritten = lines.Partial()
-	d.Mark, err = jsonl.MarkAt(file, lines.Offset())
-	return sawReply, err
+	mark, err := jsonl.MarkAt(file, lines.Offset())
+	d.Mark, d.halfWritten = mark, lines.Partial()
+	return cmp.Or(lines.Err(), err)
 }
 
 // mayLast reports whether a line from long ago can bear on the present.
@@ -188,17 +185,8 @@ func (d *digest) addLive(e *entry) {
 		d.Began = e.FirstSessionID == e.SessionID
 		d.Switched = d.Switched || !d.Began
 	}
-	d.Choices.setMode(e.PermissionMode)
-	switch text := e.text(); {
-	case e.Type == "assistant" && !e.synthetic():
-		d.Choices.Model = cmp.Or(e.RequestedModel, e.Message.Model)
-	case strings.HasPrefix(text, "<command-name>/clear<"):
-		d.Switched = true
-	case strings.HasPrefix(text, "<local-command-stdout>Set model to "):
-		d.Choices.ModelChosen = true
-	case strings.HasPrefix(text, "<local-command-stdout>Set effort level to "):
-		d.Choices.EffortChosen = true
-	}
+	d.Switched = d.Switched || e.Type != "assistant" && strings.HasPrefix(e.text(), "<command-name>/clear<")
+	d.Choices.add(e)
 }
 
 // addCalls pairs tool calls with their results, which do not name their tool.
@@ -223,7 +211,6 @@ func (d *digest) addCalls(e *entry) error {
 	}
 	if len(d.Calls) > 0 && e.Message.StopReason == "end_turn" {
 		d.Turn = turn{Unfinished: "a tool call was never answered"}
-
 	}
 	return cmp.Or(errs...)
 }

@@ -60,10 +60,12 @@ func mode(name string) string {
 }
 
 func TestChangesInTheSessionAreNotOverridden(t *testing.T) {
-	chosen := "<local-command-stdout>Set model to `Haiku`"
+	chosen := "<local-command-stdout>Set model to `Haiku 5.5`"
 	for _, test := range []struct{ args, entries, want string }{
 		{"--model opus[1m] --permission-mode manual", replied(0, "Hi") + mode("default"), "--model opus[1m] --permission-mode manual"},
-		{"--model opus", replied(0, "Hi") + said(0, chosen), ""},
+		{"--model opus", said(0, chosen) + replied(0, "Hi"), ""},
+		{"--model opus", replied(0, "Hi") + said(0, chosen), "--model haiku"},
+		{"", replied(0, "Hi") + said(0, "<command-name>/model</command-name>\n<command-args>my-haiku</command-args>") + said(0, chosen), "--model my-haiku"},
 		{"--model sonnet", replied(0, "Hi"), ""},
 		{"--model opusplan", replied(0, "Hi"), "--model opusplan"},
 		{"--model sonnet --permission-mode plan", replied(-day, "Hi") + said(-day, chosen) + mode("auto"), "--model sonnet --permission-mode plan"},

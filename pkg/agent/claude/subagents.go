@@ -11,7 +11,7 @@ import (
 )
 
 // tailBytes is the first guess at how far from its end a transcript's last
-// conversation entry begins.
+// turn begins.
 const tailBytes = 64 << 10
 
 // subagents is what is known of a conversation's subagent transcripts. It does
@@ -66,10 +66,7 @@ func lastSpoken(path string) (time.Time, error) {
 	defer file.Close()
 	for tail := int64(tailBytes); ; tail *= 8 {
 		var newest time.Time
-		lines := jsonl.NewScanner(file, max(0, size-tail), size)
-		if tail < size {
-			lines.Scan() // the end of a line whose start was not read
-		}
+		lines := jsonl.NewTailScanner(file, tail, size)
 		for lines.Scan() {
 			if e, _ := decodeLine(lines); e.spoken() {
 				newest = latest(newest, e.Timestamp)

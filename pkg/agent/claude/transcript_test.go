@@ -131,7 +131,7 @@ func TestVerdictsFromTheTranscript(t *testing.T) {
 		"fired wakeup":                 {wakeup(0, hour) + fired(hour, "w", "loop"), hour, "park"},
 		"wakeup, and a job fired":      {wakeup(0, hour) + fired(hour, "j", ""), hour, "scheduled"},
 		"stopped wakeup":               {wakeup(0, hour) + called(0, "ScheduleWakeup", `{"scheduledFor":0}`), 0, "park"},
-		"wakeup of an earlier process": {wakeup(-minute, hour), 0, "park"},
+		"wakeup of an earlier process": {wakeup(-minute, 2*hour), 0, "park"},
 		"job on a 20 MB line":          {called(0, "CronCreate", `{"prompt":%s,"id":"j"}`, huge), 0, "scheduled"},
 		"new bookkeeping":              {line(0, `"message":7,"content":{},"type":"novel"`) + `{"type":"novel","timestamp":3}` + "\n\n", 0, "park"},
 		"a line torn by a crash":       {`{"type":"user","mess` + "\n", 0, "park"},
@@ -139,7 +139,7 @@ func TestVerdictsFromTheTranscript(t *testing.T) {
 		"job of a new shape":           {called(0, "CronCreate", `{"job":{"id":"j"}}`), 0, "unreadable"},
 		"wakeup of a new shape":        {called(0, "ScheduleWakeup", `{"scheduledFor":"soon"}`), 0, "unreadable"},
 	} {
-		for _, after := range []int{0, recentBytes} {
+		for _, after := range []int{0, 2 * tailBytes} {
 			s := newSession(t, said(-30*day, "hello")+filler(-30*day, 0)+test.entries+filler(0, after))
 			if got := s.look(test.now).Skips; verdict(got) != test.want {
 				t.Errorf("%s, %d bytes from the end: got %v, want %s", name, after, got, test.want)

@@ -43,6 +43,25 @@ func NewScanner(file io.ReaderAt, offset, size int64) *Scanner {
 	return &Scanner{reader: bufio.NewReaderSize(section, int(min(section.Size()+1, bufferSize))), offset: offset}
 }
 
+// NewTailScanner reads the lines that begin in the last tail bytes before size.
+func NewTailScanner(file io.ReaderAt, tail, size int64) *Scanner {
+	if tail >= size {
+		return NewScanner(file, 0, size)
+	}
+	s := NewScanner(file, size-tail-1, size)
+	for {
+		skipped, err := s.reader.ReadSlice('\n')
+		s.offset += int64(len(skipped))
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if !errors.Is(err, io.EOF) {
+			s.err = err
+		}
+		return s
+	}
+}
+
 // Scan moves to the next line, and reports whether there is one.
 func (s *Scanner) Scan() bool {
 	line, err := s.reader.ReadSlice('\n')

@@ -26,6 +26,17 @@ func TestHalfWrittenLineIsLeftForLater(t *testing.T) {
 	}
 }
 
+func TestTailBeginsAtALine(t *testing.T) {
+	text := "1\n" + strings.Repeat("2", 2*bufferSize) + "\n33\n4\n"
+	for tail, want := range map[int]string{1: "", 2: "4", 4: "4", 5: "33", len(text) - 3: "33", len(text) + 1: "1"} {
+		scanner := NewTailScanner(strings.NewReader(text), int64(tail), int64(len(text)))
+		scanner.Scan()
+		if got, _ := scanner.Line(); string(got) != want || !strings.HasSuffix(text[:scanner.Offset()], want+"\n") {
+			t.Errorf("the last %d bytes: got %.9q up to %d, want %q", tail, got, scanner.Offset(), want)
+		}
+	}
+}
+
 func FuzzLongStringsAreCutAndStayValid(f *testing.F) {
 	for _, unit := range []string{"x", `"`, `\`, `\"a`, "\x01", "日本", "a\n"} {
 		for pad := range uint8(6) {
