@@ -71,7 +71,7 @@ func (a *Agent) Become(state State) {
 	case Interrupted:
 		// With no reply begun, the real one would put the prompt back in the box.
 		a.Send(mockapi.RunSlowTest)
-		a.WaitFor("Bash(tail")
+		a.WaitFor("tail -f README")
 		a.Keys("Escape")
 		a.WaitFor("Interrupted")
 		a.WaitStatus("idle")
