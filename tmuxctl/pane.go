@@ -18,6 +18,8 @@ type Pane struct {
 	// Target is "session:window.pane", with indexes.
 	Target  string
 	Session string
+	// SessionID is such as "$2".
+	SessionID string
 	// PID is the pane's first process. A dead pane still reports it.
 	PID  int
 	Dead bool
@@ -29,6 +31,8 @@ type Pane struct {
 
 	// Watched is set when a client shows the pane, through whichever session.
 	Watched bool
+	// Active is set for the pane of its window that gets a client's keys.
+	Active bool
 	// InMode is set in copy mode and its kind, and while input is turned off.
 	InMode       bool
 	Synchronized bool

@@ -104,3 +104,14 @@ func literal(arg string) string {
 func unexpanded(arg string) string {
 	return literal(strings.ReplaceAll(arg, "#", "##"))
 }
+
+// Current returns the socket and the session id that an environment names, or ""
+// outside tmux.
+func Current(getenv func(string) string) (socket, sessionID string) {
+	// $TMUX is "socket,server pid,session number", and the socket may hold commas.
+	parts := strings.Split(getenv("TMUX"), ",")
+	if len(parts) < 3 {
+		return "", ""
+	}
+	return strings.Join(parts[:len(parts)-2], ","), "$" + parts[len(parts)-1]
+}

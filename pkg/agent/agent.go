@@ -46,6 +46,35 @@ type Summarizer interface {
 	Ask(launch Launch, model, instructions string) Command
 }
 
+// Reviser is an agent that writes down, only as it exits, something that changes
+// the way back.
+type Reviser interface {
+	// Revise returns launch as it should now be. end is where c stood before the exit.
+	Revise(launch Launch, c Conversation, end Cursor) Launch
+}
+
+// PluginHost is an agent that can be read only with a plugin of reaper's. Each
+// method leaves the user's other settings alone, and returns the files it changed.
+type PluginHost interface {
+	InstallPlugin() ([]string, error)
+	RemovePlugin() ([]string, error)
+}
+
+// Witness is an agent whose files tell how a process ended.
+type Witness interface {
+	Ending(c Conversation, process proctree.ID) Ending
+}
+
+// Ending is how a session's process ended.
+type Ending int
+
+// The endings.
+const (
+	EndingUnknown Ending = iota
+	EndedByUser          // it was given its exit command
+	EndedAbruptly        // it had no time to tidy up
+)
+
 // Traits are the facts about an agent that do not depend on a session.
 type Traits struct {
 	// Name is the agent's command, and its name in settings, JSON and metrics.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/pkg/worktree"
 	"github.com/reaper/reaper/tmuxctl"
 )
 
@@ -44,7 +45,8 @@ type Record struct {
 	Title        string       `json:"title"`
 	Launch       agent.Launch `json:"launch"`
 	// End is where the conversation stood when it was parked.
-	End agent.Cursor `json:"end,omitempty"`
+	End            agent.Cursor `json:"end,omitempty"`
+	TranscriptSize int64        `json:"transcript_size,omitempty"`
 
 	State      State     `json:"state"`
 	Trigger    Trigger   `json:"trigger"`
@@ -98,7 +100,9 @@ type Shelving struct {
 	// Worktree is the root of the git work tree that is held for it, if any.
 	Worktree string `json:"worktree,omitempty"`
 	// Removed lists the directories that must be rebuilt.
-	Removed []string `json:"removed,omitempty"`
+	Removed []worktree.Removed `json:"removed,omitempty"`
+	// Notes say what was left as it was, and why.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Attempt is what another reaper needs to finish or undo a park. Only a record
@@ -108,10 +112,18 @@ type Attempt struct {
 	Helpers []proctree.ID `json:"helpers,omitempty"`
 	// BySignal is set when the agent gets SIGTERM, and no keys.
 	BySignal bool `json:"by_signal,omitempty"`
-	Close    bool `json:"close,omitempty"`
+	// Sent is set once the Enter or the signal may have gone.
+	Sent  bool `json:"sent,omitempty"`
+	Close bool `json:"close,omitempty"`
+	Clean bool `json:"clean,omitempty"`
+	// Terminal is that of an agent outside tmux, and InITerm is set if it is iTerm2's.
+	Terminal string `json:"terminal,omitempty"`
+	InITerm  bool   `json:"in_iterm,omitempty"`
+	// Root is the first process of a pane that dies with the agent or, outside
+	// tmux, the process that started the agent.
+	Root proctree.ID `json:"root,omitzero"`
 	// RemainOnExit is the pane's own setting before reaper changed it, if it did.
-	RemainOnExit   *string `json:"remain_on_exit,omitempty"`
-	TranscriptSize int64   `json:"transcript_size,omitempty"`
+	RemainOnExit *string `json:"remain_on_exit,omitempty"`
 	// Previous is the record to put back if the park is undone.
 	Previous *Record `json:"previous,omitempty"`
 }

@@ -18,6 +18,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"github.com/google/renameio/v2"
 )
@@ -72,6 +73,18 @@ func (s Shelf) Read(id string, file File) ([]byte, error) {
 		return nil, err
 	}
 	return os.ReadFile(path)
+}
+
+// Predates reports whether one of a session's files was written before another.
+func (s Shelf) Predates(id string, file, other File) bool {
+	written := func(file File) time.Time {
+		path, _ := s.Path(id, file) // no path, no file
+		if info, err := os.Stat(path); err == nil {
+			return info.ModTime()
+		}
+		return time.Time{}
+	}
+	return written(file).Before(written(other))
 }
 
 // Keep stores text that must not be lost in a new file, and returns its path.

@@ -91,23 +91,39 @@ func (s Shelf) DropGuard(c agent.Conversation) error {
 	return ignoreMissing(os.Remove(before))
 }
 
-// PutBack restores c's transcript if it has been swept, and reports whether it had.
-func (s Shelf) PutBack(c agent.Conversation) (bool, error) {
+// Swept reports whether c's transcript is gone, and PutBack could restore it.
+func (s Shelf) Swept(c agent.Conversation) bool {
 	saved, err := s.Path(c.ID, savedTranscript)
-	if err != nil || c.Transcript == "" {
-		return false, err
+	return err == nil && c.Transcript != "" && missing(c.Transcript) && !missing(saved)
+}
+
+// Readable returns c with the saved transcript in place of one that has been swept.
+func (s Shelf) Readable(c agent.Conversation) agent.Conversation {
+	if s.Swept(c) {
+		c.Transcript, _ = s.Path(c.ID, savedTranscript) // Swept has checked the id
 	}
-	if _, err := os.Lstat(c.Transcript); !errors.Is(err, fs.ErrNotExist) {
-		return false, err
-	}
-	if _, err := os.Stat(saved); err != nil {
-		return false, fmt.Errorf("the transcript %s is gone, and reaper has no copy", c.Transcript)
+	return c
+}
+
+// PutBack restores c's transcript if it is gone.
+func (s Shelf) PutBack(c agent.Conversation) error {
+	saved, err := s.Path(c.ID, savedTranscript)
+	switch {
+	case err != nil || c.Transcript == "" || !missing(c.Transcript):
+		return err
+	case missing(saved):
+		return fmt.Errorf("the transcript %s is gone, and reaper has no copy", c.Transcript)
 	}
 	if err := link(saved, c.Transcript); err != nil {
-		return false, err
+		return err
 	}
 	// The sweep goes by modification time, and would take it again.
-	return true, os.Chtimes(c.Transcript, time.Time{}, time.Now())
+	return os.Chtimes(c.Transcript, time.Time{}, time.Now())
+}
+
+func missing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // link makes to a second name of from or, across file systems, a copy.

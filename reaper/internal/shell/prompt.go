@@ -22,12 +22,13 @@ func Listening(s shelf.Shell, pane tmuxctl.Pane) bool {
 	if device, err := proctree.Device(pane.TTY); err != nil || device != process.TTY {
 		return false
 	}
-	if slices.Contains([]string{"dash", "sh"}, name(s.Program)) {
-		// With no line editor the terminal's mode never changes.
+	switch name(process.Name) {
+	case "": // it has replaced itself with another program
+		return false
+	case "dash", "sh": // with no line editor, the terminal's mode never changes
 		return true
 	}
-	// The process may since have replaced itself with another program.
-	return name(process.Name) != "" && editingLine(pane.TTY)
+	return editingLine(pane.TTY)
 }
 
 // Reset returns the keys that discard the command line and draw a new prompt.

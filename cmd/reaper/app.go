@@ -1,0 +1,179 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/reaper/reaper/cmd/reaper/internal/config"
+	"github.com/reaper/reaper/cmd/reaper/internal/display"
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/claude"
+	"github.com/reaper/reaper/pkg/agent/codex"
+	"github.com/reaper/reaper/pkg/agent/opencode"
+	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/reaper"
+)
+
+// agents is the one place that lists them.
+var agents = []agent.Agent{claude.Agent{}, codex.Agent{}, opencode.Agent{}}
+
+// app is what the commands share.
+type app struct {
+	out, err   display.Screen
+	configPath string
+	// started is set once the command line has been accepted.
+	started bool
+
+	// open sets the rest.
+	config *config.Config
+	shelf  shelf.Shelf
+	*reaper.Reaper
+}
+
+type (
+	action  func(ctx context.Context, args []string) error
+	runFunc = func(*cobra.Command, []string) error
+)
+
+// do adapts an action that needs no settings.
+func (a *app) do(act action) runFunc {
+	return func(command *cobra.Command, args []string) error {
+		a.started = true
+		return act(command.Context(), args)
+	}
+}
+
+// with adapts an action that needs a Reaper.
+func (a *app) with(act action) runFunc {
+	return a.do(func(ctx context.Context, args []string) error {
+		if err := a.open(a.logger()); err != nil {
+			return err
+		}
+		return act(ctx, args)
+	})
+}
+
+func (a *app) open(log *zap.Logger) (err error) {
+	if a.config, err = a.loadConfig(); err != nil {
+		return err
+	}
+	dir, err := config.StateDir()
+	if err != nil {
+		return usageError{err}
+	}
+	a.shelf = shelf.At(dir)
+	a.Reaper = reaper.New(a.config.Settings, agents, a.shelf, log)
+	return nil
+}
+
+func (a *app) loadConfig() (*config.Config, error) {
+	traits := make([]agent.Traits, len(agents))
+	for i, kind := range agents {
+		traits[i] = kind.Traits()
+	}
+	loaded, err := config.Load(a.configPath, traits)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return loaded, nil
+}
+
+// logger gives a command's log lines to standard error as bare sentences.
+func (a *app) logger() *zap.Logger {
+	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message"})
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(sayer{a.err})), zapcore.InfoLevel))
+}
+
+type sayer struct{ display.Screen }
+
+func (s sayer) Write(line []byte) (int, error) {
+	s.Say("%s", strings.TrimSuffix(string(line), "\n"))
+	return len(line), nil
+}
+
+// warn reports what did not stop a command.
+func (a *app) warn(problem error) {
+	if errors.Is(problem, exec.ErrNotFound) {
+		a.err.Say("tmux is not installed, or not on PATH. reaper parks sessions that run in tmux.")
+	} else if problem != nil {
+		a.err.Say("warning: %v", problem)
+	}
+}
+
+func printJSON[T any](to display.Screen, value T) error {
+	encoder := json.NewEncoder(to)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// self returns the command line that runs this same reaper, with the same settings.
+func (a *app) self(args ...string) ([]string, error) {
+	executable, err := os.Executable()
+	if a.configPath == "" {
+		return append([]string{executable}, args...), err
+	}
+	return append([]string{executable, "--config", a.config.Path}, args...), err
+}
+
+// detach runs reaper in the background as nobody's child: a child of an agent
+// would count as its work.
+func (a *app) detach(args ...string) error {
+	argv, err := a.self(args...)
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$@" &`, "sh"}, argv...)...)
+	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
+	return cmd.Run()
+}
+
+// become replaces reaper with a command.
+func become(command agent.Command) error {
+	for _, variable := range command.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	path, err := exec.LookPath(command.Argv[0])
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(path, command.Argv, os.Environ())
+}
+
+// completeSession offers the parked sessions' ids, with their titles.
+func (a *app) completeSession(_ *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 && a.open(zap.NewNop()) == nil {
+		records, _ := a.shelf.Records() // offer what can be read
+		for _, record := range records {
+			if record.State.Waiting() {
+				ids = append(ids, cobra.CompletionWithDesc(record.ID, record.Title))
+			}
+		}
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+const sessionHelp = `
+
+SESSION is an id, the start of one, or part of a title.`
+
+// shortID is enough of an id to name a session by.
+func shortID(id string) string {
+	// opencode's and Codex's ids begin with the time, and need more to differ.
+	if len(id) == 36 && id[14] == '4' {
+		return id[:8]
+	}
+	return id[:min(len(id), 13)]
+}

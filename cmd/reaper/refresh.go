@@ -1,0 +1,47 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reaper/reaper/pkg/card"
+	"github.com/reaper/reaper/reaper"
+)
+
+func (a *app) refreshCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "refresh",
+		Short: "Bring the cards and previews up to date",
+		Long: `Read each parked session's git state and conversation again. A model is asked
+only for cards that have a summary: to renew a stale one, or to add a missing
+preview.`,
+		Args: cobra.NoArgs,
+	}
+	all := command.Flags().Bool("all", false, "write every summary's preview again")
+	command.RunE = a.with(func(ctx context.Context, _ []string) error {
+		entries, err := a.entries(ctx)
+		if err != nil {
+			return err
+		}
+		tally := a.tally("refreshed")
+		for _, entry := range entries {
+			_, err := a.Summarize(ctx, entry.ID, refreshDepth(entry.Card, *all))
+			tally.add(entry.Parked, err)
+		}
+		return tally.end(nothingParked)
+	})
+	return command
+}
+
+func refreshDepth(c card.Card, all bool) reaper.Depth {
+	switch {
+	case c.Summary.Text == "":
+		return reaper.NoModel
+	case c.Summary.Stale:
+		return reaper.NewTurns
+	case all || c.Preview.Status == "":
+		return reaper.PreviewOnly
+	}
+	return reaper.NoModel
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reaper/reaper/cmd/reaper/internal/display"
+	"github.com/reaper/reaper/internal/plain"
+	"github.com/reaper/reaper/internal/units"
+	"github.com/reaper/reaper/reaper"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:               "show SESSION",
+		Short:             "Print a parked session's card",
+		Long:              "Print a parked session's card, and the command that resumes it." + sessionHelp,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeSession,
+	}
+	brief := command.Flags().Bool("brief", false, "print only the preview")
+	screen := command.Flags().Bool("screen", false, "print the screen that was saved, with its history")
+	color := command.Flags().Bool("color", false, "use colour even into a pipe")
+	asJSON := jsonFlag(command)
+	command.MarkFlagsMutuallyExclusive("brief", "screen", "json")
+	command.RunE = a.with(func(ctx context.Context, args []string) error {
+		entry, err := a.Show(ctx, args[0])
+		a.out.Color = a.out.Color || *color
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(a.out, entry)
+		case *screen:
+			text, err := a.Screen(entry.ID)
+			if err == nil {
+				fmt.Fprintln(a.out, strings.TrimRight(text, " \n"))
+			}
+			return err
+		case *brief:
+			a.printMarkdown(entry.Card.Brief())
+		default:
+			a.printEntry(entry)
+		}
+		return nil
+	})
+	return command
+}
+
+func (a *app) printEntry(entry reaper.Entry) {
+	a.printMarkdown(entry.Card.Markdown())
+	a.out.Say("\nA %s session, parked %s ago (%s); now %s.",
+		strings.TrimSpace(entry.Agent+" "+entry.Version), units.Age(time.Since(entry.ParkedAt)), entry.Trigger, entry.State)
+	a.printAftermath(entry.Parked)
+	fmt.Fprintln(a.out, plain.Text(entry.Resume))
+}
+
+func (a *app) printMarkdown(markdown string) {
+	for line := range strings.SplitSeq(strings.TrimSpace(plain.Text(markdown)), "\n") {
+		if strings.HasPrefix(line, "#") {
+			fmt.Fprintln(a.out, a.out.Paint(display.Bold, line))
+		} else {
+			a.out.Say("%s", line)
+		}
+	}
+}

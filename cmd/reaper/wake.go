@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reaper/reaper/tmuxctl"
+)
+
+func (a *app) wakeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "wake SESSION|PANE",
+		Short: "Resume a parked session in its own pane",
+		Long: `Press Enter in a parked pane, if it is the very pane that reaper parked and its
+prompt holds exactly the command that reaper typed. Otherwise touch nothing.` + sessionHelp + `
+PANE is a pane id, such as %4.`,
+		ValidArgsFunction: a.completeSession,
+	}
+	all := command.Flags().Bool("all", false, "wake every parked pane, one after another")
+	dwell := command.Flags().Duration("if-watched", 0, "wake PANE only if it has the focus for this `long`")
+	command.MarkFlagsMutuallyExclusive("all", "if-watched")
+	command.Args = func(_ *cobra.Command, args []string) error {
+		if *all != (len(args) == 0) || len(args) > 1 {
+			return errors.New("name one session or pane, or give --all")
+		}
+		return nil
+	}
+	command.RunE = a.with(func(ctx context.Context, args []string) error {
+		tally := a.tally("woke")
+		switch {
+		case *all:
+			if err := a.WakeAll(ctx, tally.add); err != nil {
+				return err
+			}
+			return tally.end("No pane is parked.")
+		case *dwell > 0:
+			socket, _ := tmuxctl.Current(os.Getenv)
+			if socket == "" {
+				return usageError{errors.New("--if-watched is for tmux's hooks, and needs $TMUX")}
+			}
+			return a.WakeIfWatched(ctx, socket, args[0], *dwell)
+		}
+		woken, err := a.Wake(ctx, args[0])
+		if err == nil {
+			tally.add(woken, nil)
+		}
+		return err
+	})
+	return command
+}

@@ -1,0 +1,105 @@
+package reaper
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/reaper/reaper/internal/plain"
+	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/reaper/internal/peers"
+)
+
+// Imported is what Import did.
+type Imported struct {
+	Added []Parked
+	// Known counts the sessions that were on the shelf already, or have been resumed.
+	Known int
+	// Skipped says, for each line, file or session that was passed over, why.
+	Skipped []string
+}
+
+// errKnown means that an import has nothing to add.
+var errKnown = errors.New("known already")
+
+// Import puts on the shelf what cc-park and claude-park have parked. It changes
+// none of their files, and runs none of their commands.
+func (r *Reaper) Import(ctx context.Context) (Imported, error) {
+	var imported Imported
+	unlock, err := r.lock(ctx, lockPatience)
+	if err != nil {
+		return imported, err
+	}
+	defer unlock()
+
+	entries, problems := peers.Locate(os.Getenv).Read()
+	for _, problem := range problems {
+		imported.Skipped = append(imported.Skipped, problem.String())
+	}
+	for _, entry := range entries {
+		switch record, err := r.adopt(entry); {
+		case errors.Is(err, errKnown):
+			imported.Known++
+		case err != nil:
+			imported.Skipped = append(imported.Skipped, fmt.Sprintf("%s's session %s: %v", entry.Tool, entry.Conversation.ID, err))
+		default:
+			imported.Added = append(imported.Added, describeRecord(record))
+		}
+	}
+	return imported, nil
+}
+
+func (r *Reaper) adopt(entry peers.Entry) (shelf.Record, error) {
+	record := shelf.Record{
+		Conversation: entry.Conversation, Agent: entry.Launch.Resume[0], AgentVersion: entry.Version,
+		Title: plain.Line(entry.Title), Launch: entry.Launch,
+		State: shelf.Parked, Trigger: shelf.Imported, ParkedAt: entry.ParkedAt, Freed: entry.Freed,
+	}
+	if entry.Closed {
+		record.State = shelf.Closed
+	}
+	if len(entry.Cleaned) > 0 {
+		record.Shelving = &shelf.Shelving{Removed: entry.Cleaned}
+	}
+	stored, err := r.shelf.Load(record.ID)
+	if err == nil && (stored.State == shelf.Parking || !stored.ParkedAt.Before(record.ParkedAt)) {
+		return record, errKnown
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return record, err
+	}
+	kind, err := r.agentNamed(record.Agent)
+	if err != nil {
+		return record, err
+	}
+	if holder, _ := otherHolder(kind, record.Conversation, nil); holder.PID != 0 { // resuming asks again
+		return record, errKnown
+	}
+
+	source := record.Conversation
+	if _, err := os.Stat(source.Transcript); err != nil {
+		source.Transcript = entry.SavedTranscript
+	}
+	if source.Transcript != "" {
+		history, err := kind.History(source, 0)
+		if err := errors.Join(err, r.shelf.Protect(source)); err != nil {
+			return record, err
+		}
+		record.End = history.End
+	} else if entry.Card == nil {
+		return record, errors.New("its transcript is gone")
+	}
+
+	if entry.Screen != "" {
+		err = r.shelf.Write(record.ID, shelf.Screen, []byte(entry.Screen))
+	}
+	if entry.Card != nil {
+		err = errors.Join(err, r.saveCard(record.ID, *entry.Card))
+	}
+	if err != nil {
+		return record, err
+	}
+	return record, r.shelf.Save(record)
+}

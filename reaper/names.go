@@ -1,0 +1,137 @@
+package reaper
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reaper/reaper/pkg/shelf"
+)
+
+// named returns the sessions that names pick out, or all if there are no names,
+// and the names that fit none.
+func (v *survey) named(names []string) (sessions []*session, unmatched []string) {
+	if len(names) == 0 {
+		return v.sessions, nil
+	}
+	for _, s := range v.sessions {
+		if slices.ContainsFunc(names, func(name string) bool { return v.answersTo(s, name) }) {
+			sessions = append(sessions, s)
+		}
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(sessions, func(s *session) bool { return v.answersTo(s, name) }) {
+			unmatched = append(unmatched, name)
+		}
+	}
+	return sessions, unmatched
+}
+
+// shortestPrefix is the length of the ids in tables, which no pid reaches.
+const shortestPrefix = 8
+
+func (v *survey) answersTo(s *session, name string) bool {
+	if name == s.ID || name == strconv.Itoa(s.Process.PID) || len(name) >= shortestPrefix && strings.HasPrefix(s.ID, name) {
+		return true
+	}
+	if s.pane == nil {
+		return false
+	}
+	// A pane that is in several tmux sessions has a target in each.
+	for _, pane := range v.machine.servers[s.pane.Server.Socket].panes {
+		window := pane.Target[:strings.LastIndexByte(pane.Target, '.')]
+		if pane.ID == s.pane.ID && slices.Contains([]string{pane.ID, pane.Target, window, pane.Session + ":" + pane.Window.Name}, name) {
+			return true
+		}
+	}
+	return false
+}
+
+var errNoMatch = errors.New("no session matches")
+
+// candidate is a session, live or on the shelf, that a user may mean.
+type candidate struct {
+	id, title, pane string
+	live            *session
+	record          shelf.Record
+}
+
+// candidates returns the sessions that are live, and those that are parked.
+func (r *Reaper) candidates(v *survey) (candidates []candidate) {
+	for _, s := range v.sessions {
+		c := candidate{id: s.ID, title: s.name(), live: s}
+		if s.pane != nil {
+			c.pane = s.pane.ID
+		}
+		candidates = append(candidates, c)
+	}
+	parked := slices.DeleteFunc(slices.Clone(v.records), func(record shelf.Record) bool {
+		return slices.ContainsFunc(v.sessions, func(s *session) bool { return s.ID == record.ID })
+	})
+	return append(candidates, r.shelfCandidates(parked, true)...)
+}
+
+func (r *Reaper) shelfCandidates(records []shelf.Record, waiting bool) (candidates []candidate) {
+	for _, record := range records {
+		if record.State == shelf.Parking || record.State.Waiting() != waiting {
+			continue
+		}
+		// The picker shows the card's title, so that is a name too.
+		c := candidate{id: record.ID, title: nameOf(record.Title, record.Launch.Dir), record: record}
+		if stored, _ := r.storedCard(record.ID); stored.Preview.Title != "" && stored.Preview.Title != c.title {
+			c.title += " · " + stored.Preview.Title
+		}
+		if record.Pane != nil && record.State == shelf.Parked {
+			c.pane = record.Pane.ID
+		}
+		candidates = append(candidates, c)
+	}
+	return candidates
+}
+
+// pick returns the one candidate that query names: by id or pane id, else by its
+// whole title, else by a prefix of its id or a part of its title.
+func pick(query string, candidates []candidate) (candidate, error) {
+	lower := strings.ToLower(strings.TrimSpace(query))
+	if lower == "" {
+		return candidate{}, errors.New("the session's name is empty")
+	}
+	for _, fits := range []func(candidate) bool{
+		func(c candidate) bool { return c.id == query || c.pane == query },
+		func(c candidate) bool { return strings.ToLower(c.title) == lower },
+		func(c candidate) bool {
+			return strings.HasPrefix(c.id, query) || strings.Contains(strings.ToLower(c.title), lower)
+		},
+	} {
+		matches := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return !fits(c) })
+		if len(matches) == 1 {
+			return matches[0], nil
+		}
+		if len(matches) > 1 {
+			var list strings.Builder
+			for _, c := range matches {
+				fmt.Fprintf(&list, "\n  %s  %s", c.id, c.title)
+			}
+			return candidate{}, fmt.Errorf("%q matches %d sessions:%s", query, len(matches), &list)
+		}
+	}
+	return candidate{}, fmt.Errorf("%w %q", errNoMatch, query)
+}
+
+// findRecord returns the parked session that query names or, failing that, an archived one.
+func (r *Reaper) findRecord(query string) (shelf.Record, error) {
+	if record, err := r.shelf.Load(query); err == nil {
+		return record, nil
+	}
+	records, damaged := r.shelf.Records()
+	found, err := pick(query, r.shelfCandidates(records, true))
+	if errors.Is(err, errNoMatch) {
+		found, err = pick(query, r.shelfCandidates(records, false))
+	}
+	if errors.Is(err, errNoMatch) {
+		err = errors.Join(fmt.Errorf(`%w on the shelf; "reaper parked" lists them`, err), damaged)
+	}
+	return found.record, err
+}
