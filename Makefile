@@ -9,9 +9,10 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reaper-dev
 # More flags for go test, such as TESTFLAGS='-run Budget -v'.
 TESTFLAGS ?=
 GO_TEST = scripts/clean-env.sh go test -tags testhooks $(if $(filter 1,$(RACE)),-race)
+REAL = REAPER_LAB_AGENTS="$(CACHE)/agents/node_modules"
 
 .DEFAULT_GOAL := build
-.PHONY: build test test-agents demo lint help
+.PHONY: build test test-agents test-tmux test-monitoring test-install test-vm soak bench bench-vm demo picture lint help
 
 build: ## Build bin/reaper
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/reaper ./cmd/reaper
@@ -21,11 +22,43 @@ test: ## Test with real tmux and shells and a stand-in agent; RACE=1 adds the ra
 	$(GO_TEST) $(TESTFLAGS) ./...
 
 # The modules are fetched first: there is no network where these tests build reaper.
-test-agents: ## Run the scenarios with the real agents, from npm (Linux)
+.PHONY: agents
+agents:
 	@scripts/need.sh tmux zsh fish dash git npm unshare
 	@scripts/install-agents.sh "$(CACHE)/agents" $(AGENTS)
-	go mod download
-	REAPER_LAB_AGENTS="$(CACHE)/agents/node_modules" $(GO_TEST) -count=1 -timeout 30m $(TESTFLAGS) ./pkg/testlab/scenario/...
+	@go mod download
+
+test-agents: agents ## Run the scenarios with the real agents, from npm (Linux)
+	$(REAL) $(GO_TEST) -count=1 -timeout 60m $(TESTFLAGS) ./pkg/testlab/scenario/...
+
+test-tmux: ## Run the tmux tests again with the newest tmux on conda-forge (needs micromamba)
+	@scripts/need.sh zsh fish dash git
+	@[ -x "$(CACHE)/tmux/bin/tmux" ] || micromamba create -q -y -p "$(CACHE)/tmux" -c conda-forge tmux
+	REAPER_LAB_TMUX="$(CACHE)/tmux/bin/tmux" $(GO_TEST) -count=1 $(TESTFLAGS) ./tmuxctl ./pkg/testlab/scenario/...
+
+test-monitoring: ## Check the metrics, alerts and dashboard with a real Prometheus
+	@scripts/need.sh tmux git prometheus
+	scripts/clean-env.sh go test -tags testhooks,monitoring -count=1 $(TESTFLAGS) ./pkg/metrics ./pkg/testlab/monitoring
+
+test-install: agents ## Park a real session with reaper from the .deb, and from a fresh clone
+	$(REAL) scripts/test-install.sh
+
+test-vm: agents ## Test caps and the systemd service in a QEMU guest (needs root)
+	$(REAL) CACHE="$(CACHE)" scripts/vm/test.sh
+
+soak: ## Make 1,000 park attempts amid random typing, work and crashes
+	@scripts/need.sh tmux zsh fish dash git
+	@scripts/clean-env.sh go run ./pkg/testlab/soak
+
+bench: agents ## Measure reaper against its targets
+	@$(REAL) scripts/clean-env.sh go run ./pkg/testlab/bench
+
+bench-vm: ## Set reaper against the kernel, earlyoom and systemd-oomd in a QEMU guest (needs root)
+	CACHE="$(CACHE)" scripts/vm/contest.sh
+
+picture: ## Draw the README's picture of the picker again
+	@scripts/need.sh tmux git
+	@scripts/clean-env.sh go run ./pkg/testlab/picture docs/picker.svg
 
 demo: ## Watch reaper park stand-in sessions, in a sealed tmux server
 	@scripts/need.sh tmux git
@@ -36,6 +69,6 @@ lint: ## Run golangci-lint, go vet for Linux and macOS, and shellcheck
 	scripts/lint.sh $(GOLANGCI_LINT_VERSION) "$(CACHE)"
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-14s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-17s%s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 include scripts/dist.mk

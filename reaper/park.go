@@ -114,6 +114,9 @@ func (p *parking) check(ctx context.Context, j job, typed string) (*session, tmu
 	skips := s.Skips
 	if s.pane != nil {
 		view := readScreen(s.kind, look)
+		if s.caller {
+			view.Skips = view.Skips.Without(agent.Busy) // the turn on the screen is the one that runs reaper
+		}
 		skips.Merge(view.Skips)
 		if view.Input != typed {
 			skips.Add(agent.Draft, "someone has typed in its input box")

@@ -10,12 +10,24 @@ import (
 
 // Text removes escape sequences, and every control character but newline and tab.
 func Text(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return -1
-		}
+	// Line by line, so that a sequence that never ends swallows one line only.
+	lines := strings.Split(strings.ToValidUTF8(s, "\uFFFD"), "\n")
+	for i, line := range lines {
+		lines[i] = strings.Map(printable, ansi.Strip(line))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func printable(r rune) rune {
+	switch {
+	case r == '\t':
 		return r
-	}, ansi.Strip(strings.ToValidUTF8(s, "\uFFFD")))
+	case r == '\u2028', r == '\u2029':
+		return ' '
+	case r == '\uFEFF', unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+		return -1
+	}
+	return r
 }
 
 // Line is Text on one line, with each run of white space as one space.

@@ -87,9 +87,6 @@ type Traits struct {
 	CPUQuiet time.Duration
 	// AccountPrefixes begin the names of variables that pick a provider or account.
 	AccountPrefixes []string
-	// SessionVariable holds the conversation id in the environment of the
-	// commands that a session runs, if the agent sets one.
-	SessionVariable string
 }
 
 // Role is what a process is to an agent.
@@ -110,9 +107,6 @@ const (
 type Input struct {
 	// Tree is the identified process and its descendants, parents first.
 	Tree []proctree.Detail
-	// LaunchDir is where the session was started, which relative paths in its
-	// arguments refer to. It is "" when that is not known.
-	LaunchDir string
 	// Helpers are the user's patterns for children that are not work: a child
 	// whose command line contains one is a helper, with its descendants.
 	Helpers []string

@@ -43,7 +43,7 @@ type note struct {
 
 // parseAnswer reads a model's answer, and refuses one that is not a whole note.
 func parseAnswer(answer string) (note, error) {
-	rows := strings.Split(Plain(answer), "\n")
+	rows := strings.Split(tidy(answer), "\n")
 	// Models like to open with a sentence of their own, and to fence the rest.
 	start := slices.IndexFunc(rows, func(row string) bool { key, _ := label(row); return key != "" })
 	if start < 0 {

@@ -83,7 +83,7 @@ func (c *Card) Update(title string, h agent.History, git worktree.State) {
 	if c.Summary.Text != "" && h.End != c.Summary.Through && (prompt != c.LastPrompt || reply != c.LastReply) {
 		c.Summary.Stale = true
 	}
-	c.Opening = abridge(Plain(h.Opening), maxQuote)
+	c.Opening = abridge(tidy(h.Opening), maxQuote)
 	c.Title = cmp.Or(Line(title), Line(h.Opening))
 	c.LastPrompt, c.LastReply = prompt, reply
 	c.Todos = lines(h.Todos, maxTodos)
@@ -103,7 +103,7 @@ func lastExchange(turns []agent.Turn) (prompt, reply string) {
 			reply = turn.Text
 		}
 	}
-	return abridge(Plain(prompt), maxQuote), abridge(Plain(reply), maxQuote)
+	return abridge(tidy(prompt), maxQuote), abridge(tidy(reply), maxQuote)
 }
 
 // unreadable is the sign that an agent has changed its transcript format.

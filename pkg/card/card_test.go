@@ -103,8 +103,8 @@ func TestPlain(t *testing.T) {
 		"a\xffb":                     "a\ufffdb",
 		"\x1bPtmux;x\x1b\\  indents": "  indents",
 	} {
-		if got := Plain(text); got != want {
-			t.Errorf("Plain(%q) = %q, want %q", text, got, want)
+		if got := tidy(text); got != want {
+			t.Errorf("tidy(%q) = %q, want %q", text, got, want)
 		}
 	}
 }

@@ -83,7 +83,7 @@ func (c *Card) gitFacts() []string {
 // they hold, since a card's fields can also be set directly or read from disk.
 func document(blocks ...string) string {
 	for i, block := range blocks {
-		blocks[i] = Plain(block)
+		blocks[i] = tidy(block)
 	}
 	blocks = slices.DeleteFunc(blocks, func(block string) bool { return block == "" })
 	return strings.Join(blocks, "\n\n") + "\n"

@@ -91,7 +91,7 @@ func (c *Card) Adopt(markdown string, through agent.Cursor) error {
 	if strings.ContainsRune(markdown, 0) {
 		return errors.New("the summary is not UTF-8 text")
 	}
-	n := parseNote(strings.Split(Plain(markdown), "\n"))
+	n := parseNote(strings.Split(tidy(markdown), "\n"))
 	if n.body == "" {
 		return errors.New("the summary is empty")
 	}
@@ -157,7 +157,7 @@ func excerpt(previous string, h agent.History) string {
 }
 
 func tagged(tag, text string, limit int) string {
-	if text = abridge(Plain(text), limit); text == "" {
+	if text = abridge(tidy(text), limit); text == "" {
 		return ""
 	}
 	return fmt.Sprintf("<%s>\n%s\n</%[1]s>\n", tag, text)

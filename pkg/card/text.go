@@ -2,38 +2,16 @@ package card
 
 import (
 	"strings"
-	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
+	"github.com/reaper/reaper/internal/plain"
 )
 
-// Plain returns text that is safe to print: valid UTF-8 without escape sequences,
-// direction overrides, or control characters other than newline and tab.
-func Plain(text string) string {
-	var out strings.Builder
-	// Line by line, so that a sequence that never ends swallows one line only.
-	for line := range strings.SplitSeq(strings.ToValidUTF8(text, "\ufffd"), "\n") {
-		out.WriteString(strings.Map(printable, ansi.Strip(line)))
-		out.WriteByte('\n')
-	}
-	return strings.Trim(out.String(), "\n")
-}
+// tidy returns text that is safe to print, without blank lines around it.
+func tidy(text string) string { return strings.Trim(plain.Text(text), "\n") }
 
-func printable(r rune) rune {
-	switch {
-	case r == '\t':
-		return r
-	case r == '\u2028', r == '\u2029':
-		return ' '
-	case r == '\ufeff', unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
-		return -1
-	}
-	return r
-}
-
-// Line is Plain for a title or the like: one line, of 300 bytes at most.
+// Line makes a title or the like safe to print: one line, of 300 bytes at most.
 func Line(text string) string {
-	line := strings.Join(strings.Fields(Plain(text)), " ")
+	line := plain.Line(text)
 	if len(line) <= maxLine {
 		return line
 	}

@@ -92,7 +92,7 @@ func load(tb testing.TB, name string) capture {
 
 	c := capture{
 		home:  home,
-		input: agent.Input{LaunchDir: filepath.Join(home, "code/app"), Now: time.UnixMilli(meta.CapturedAt)},
+		input: agent.Input{Now: time.UnixMilli(meta.CapturedAt)},
 		screen: agent.Screen{
 			Text: captured(tb, name, "screen.ansi"), Width: meta.Width, Height: meta.Height,
 			CursorX: meta.CursorX, CursorY: meta.CursorY, CursorVisible: meta.CursorFlag == 1,
@@ -130,7 +130,7 @@ func (m captureMeta) details(home string, entry registration) []proctree.Detail 
 				ID: proctree.ID{PID: p.PID, Start: p.StartTime}, Parent: p.PPID, Group: p.PGID, Session: p.SID,
 				TTY: p.TTY, Foreground: p.TPGID, Name: p.Comm, Mine: true, Started: boot.Add(time.Duration(p.StartTime) * tick),
 			},
-			Argv: p.Argv, Env: []string{"HOME=" + home}, Exe: p.Exe, Dir: p.Cwd, Stdin: stdin,
+			Argv: p.Argv, Env: []string{"HOME=" + home, "PWD=" + filepath.Join(home, "code/app")}, Exe: p.Exe, Dir: p.Cwd, Stdin: stdin,
 		})
 	}
 	return details

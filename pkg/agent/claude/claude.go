@@ -16,6 +16,8 @@ type Agent struct{}
 var _ interface {
 	agent.Agent
 	agent.Summarizer
+	agent.Reviser
+	agent.Witness
 } = Agent{}
 
 // Traits implements agent.Agent.
@@ -24,7 +26,6 @@ func (Agent) Traits() agent.Traits {
 		Name:            name,
 		ExitCommand:     "/exit",
 		AccountPrefixes: []string{"ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_"},
-		SessionVariable: "CLAUDE_CODE_SESSION_ID",
 	}
 }
 
@@ -32,7 +33,7 @@ func (Agent) Traits() agent.Traits {
 // is called. A session that is still asking about trust has no entry yet.
 func (Agent) Identify(p proctree.Detail) agent.Role {
 	var interactive bool
-	if entry, err := findRegistration(p, ""); err == nil && entry.Entrypoint != "" {
+	if entry, err := findRegistration(p); err == nil && entry.Entrypoint != "" {
 		interactive = entry.interactive()
 	} else {
 		line := parseCommandLine(p.Argv)

@@ -11,9 +11,9 @@ import (
 // durableJobs looks for cron jobs that are kept in the project, which is the
 // session's directory or one that it started in. They are run by the session that
 // made them or holds the lock, and /exit does not ask about them.
-func durableJobs(entry registration, launchDirs ...string) agent.Skips {
+func durableJobs(entry registration, launchDir string) agent.Skips {
 	var skips agent.Skips
-	for _, dir := range slices.Compact(append(launchDirs, entry.Cwd)) {
+	for _, dir := range slices.Compact([]string{launchDir, entry.Cwd}) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}

@@ -107,14 +107,14 @@ func takeLook(in agent.Input) *look {
 func (l *look) findOwn() {
 	root := l.Tree[0]
 	l.own = l.Tree
-	if l.entry, l.registryErr = findRegistration(root, l.LaunchDir); !errors.Is(l.registryErr, errUnregistered) {
+	if l.entry, l.registryErr = findRegistration(root); !errors.Is(l.registryErr, errUnregistered) {
 		return
 	}
 	for i, p := range l.Tree {
 		if p.Parent != root.PID {
 			continue
 		}
-		if entry, err := findRegistration(p, l.LaunchDir); err == nil && entry.interactive() {
+		if entry, err := findRegistration(p); err == nil && entry.interactive() {
 			l.own, l.entry, l.registryErr = slices.Concat(l.Tree[i:i+1], l.Tree[1:i], l.Tree[i+1:]), entry, nil
 			return
 		}
@@ -159,6 +159,9 @@ func (l *look) objections(hasChildren bool) agent.Skips {
 		skips.Add(agent.Background, "a background shell or monitor is running")
 	case l.entry.Status == "busy" && !l.Caller:
 		skips.Add(agent.Busy, "a turn or a background agent is running")
+	case l.Digest.Turn.Open && l.Digest.Newest.After(l.entry.StatusUpdatedAt.time()) && !l.Caller:
+		// In its first seconds, a process can run a whole turn without leaving "idle".
+		skips.Add(agent.Busy, "its transcript shows a turn under way")
 	}
 	// An idle status is surer than the transcript, but the others hide tasks.
 	if kind := l.Digest.Work.running(l.Now, hasChildren); kind != "" && (l.entry.Status != "idle" || l.Caller) {
@@ -167,7 +170,7 @@ func (l *look) objections(hasChildren bool) agent.Skips {
 	if what := l.Digest.Work.scheduled(l.Digest.Since, l.Now); what != "" {
 		skips.Add(agent.Scheduled, "%s", what)
 	}
-	skips.Merge(durableJobs(l.entry, l.LaunchDir, l.own[0].Getenv("PWD")))
+	skips.Merge(durableJobs(l.entry, l.own[0].Getenv("PWD")))
 	if problem := cmp.Or(describe(l.transcriptErr), l.Digest.problem(), describe(l.subagentsErr)); problem != "" {
 		skips.Add(agent.Unreadable, "transcript: %s", problem)
 	} else if l.conversation.ID != "" && l.Digest.End == 0 {
@@ -194,7 +197,7 @@ func (l *look) lastActive() time.Time {
 func (l *look) launch() (agent.Launch, agent.Skips) {
 	root := l.Tree[0]
 	line := l.Digest.Choices.respect(asTyped(l.line, root.Getenv("PATH")))
-	m := move{from: cmp.Or(l.LaunchDir, root.Getenv("PWD")), to: cmp.Or(l.entry.Cwd, l.own[0].Dir), userHome: root.Getenv("HOME")}
+	m := move{from: root.Getenv("PWD"), to: cmp.Or(l.entry.Cwd, l.own[0].Dir), userHome: root.Getenv("HOME")}
 	launch, skips := m.launch(line, l.conversation.ID)
 	for _, variable := range carriedVariables {
 		value := l.own[0].Getenv(variable)

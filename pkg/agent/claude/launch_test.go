@@ -22,7 +22,7 @@ func TestManyFlagsComeBack(t *testing.T) {
 		"--mcp-config", "../../mcp.json", "--strict-mcp-config", "--append-system-prompt", "MARK_append two  words",
 		"--disallowedTools", "Write", "--allowedTools", "Bash(git *)", "--settings", `{"env":{"A":"b c"}}`, "--verbose",
 	}
-	want := agent.Launch{Dir: c.input.LaunchDir, Resume: slices.Concat(command, []string{"--resume", got.ID}), Fresh: append(command, "--")}
+	want := agent.Launch{Dir: c.input.Tree[0].Getenv("PWD"), Resume: slices.Concat(command, []string{"--resume", got.ID}), Fresh: append(command, "--")}
 	if diff := cmp.Diff(want, got.Launch); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -39,9 +39,9 @@ func TestLaunchFromAWorktree(t *testing.T) {
 		"attach secret":                           "unknown-flag",
 	} {
 		c := load(t, "worktree")
-		app := c.input.LaunchDir
+		app := c.input.Tree[0].Getenv("PWD")
 		p := &c.input.Tree[0]
-		c.input.LaunchDir, p.Env, p.Argv = "", append(p.Env, "PWD="+app), strings.Fields("claude "+args)
+		p.Argv = strings.Fields("claude " + args)
 		seen := c.inspect()
 		got := verdict(seen.Skips)
 		if got == "park" {

@@ -65,7 +65,7 @@ func registryPath(home string, pid int) string {
 
 // homes returns the folders that p may keep its files in, the likeliest first.
 // There are several only when its CLAUDE_CONFIG_DIR is relative.
-func homes(p proctree.Detail, launchDir string) []string {
+func homes(p proctree.Detail) []string {
 	home := cmp.Or(p.Getenv(homeVariable), defaultHome(p.Getenv("HOME")))
 	if home == "" {
 		return nil
@@ -74,7 +74,7 @@ func homes(p proctree.Detail, launchDir string) []string {
 		return []string{filepath.Clean(home)}
 	}
 	var found []string
-	for _, dir := range []string{launchDir, p.Getenv("PWD"), p.Dir} {
+	for _, dir := range []string{p.Getenv("PWD"), p.Dir} {
 		if filepath.IsAbs(dir) {
 			found = append(found, filepath.Join(physical(dir), home))
 		}
@@ -90,8 +90,8 @@ func defaultHome(userHome string) string {
 }
 
 // findRegistration returns the entry that p itself wrote, or errUnregistered.
-func findRegistration(p proctree.Detail, launchDir string) (registration, error) {
-	for _, home := range homes(p, launchDir) {
+func findRegistration(p proctree.Detail) (registration, error) {
+	for _, home := range homes(p) {
 		entry, err := readRegistration(home, p.PID)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && !entry.writtenBy(p.Process) {
 			continue

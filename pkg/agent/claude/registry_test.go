@@ -111,8 +111,8 @@ func TestDurableJobsBlockTheSessionThatRunsThem(t *testing.T) {
 		{`{}`, ours, "unreadable"},
 	} {
 		s := newSession(t, filler(0, 0))
-		write(t, filepath.Join(s.input.LaunchDir, ".claude/scheduled_tasks.json"), `{"tasks":`+test.tasks+`}`)
-		write(t, filepath.Join(s.input.LaunchDir, ".claude/scheduled_tasks.lock"), test.lock)
+		write(t, filepath.Join(s.input.Tree[0].Getenv("PWD"), ".claude/scheduled_tasks.json"), `{"tasks":`+test.tasks+`}`)
+		write(t, filepath.Join(s.input.Tree[0].Getenv("PWD"), ".claude/scheduled_tasks.lock"), test.lock)
 		if got := s.look(0).Skips; verdict(got) != test.want {
 			t.Errorf("%+v: got %v", test, got)
 		}

@@ -16,7 +16,7 @@ func (Agent) Sources(in agent.Input) []agent.Source {
 	}
 	l := takeLook(in)
 	registry := agent.Source{Name: "registry", Fields: l.entry.fields(), Problem: describe(l.registryErr)}
-	if home := cmp.Or(append([]string{l.entry.home}, homes(l.own[0], in.LaunchDir)...)...); home != "" {
+	if home := cmp.Or(append([]string{l.entry.home}, homes(l.own[0])...)...); home != "" {
 		registry.Path = registryPath(home, l.own[0].PID)
 	}
 	sources := []agent.Source{registry}

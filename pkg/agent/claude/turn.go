@@ -16,6 +16,8 @@ type turn struct {
 	Reply      string `json:"reply,omitzero"`
 	TooLong    bool   `json:"too_long,omitzero"`
 	Unfinished string `json:"unfinished,omitzero"`
+	// Open is set when the model has yet to have its last word.
+	Open bool `json:"open,omitzero"`
 }
 
 func (t *turn) add(e *entry) {
@@ -31,7 +33,7 @@ func (t *turn) add(e *entry) {
 	case e.Type == "system" || isMarkup(text):
 		*t = turn{Unfinished: "a command or a notice followed the last reply"}
 	default:
-		*t = turn{Unfinished: "the last turn did not end with a reply"}
+		*t = turn{Unfinished: "the last turn did not end with a reply", Open: true}
 	}
 }
 
@@ -43,7 +45,7 @@ func (t *turn) addReply(e *entry) {
 	if t.TooLong || len(t.Reply) > maxReply {
 		t.Reply, t.TooLong = "", true
 	}
-	switch {
+	switch t.Open = e.Message.StopReason == "tool_use"; {
 	case e.Message.StopReason != "end_turn":
 		t.Unfinished = "the last reply did not end its turn"
 	case t.TooLong:

@@ -30,7 +30,6 @@ func (Agent) Traits() agent.Traits {
 		ExitCommand:     "/quit",
 		OptIn:           true,
 		AccountPrefixes: []string{"OPENAI_", "AZURE_OPENAI_", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"},
-		SessionVariable: "CODEX_THREAD_ID",
 	}
 }
 

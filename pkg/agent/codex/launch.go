@@ -78,7 +78,7 @@ func resumes(argv []string, id string) bool {
 func launch(in agent.Input, t thread, skips *agent.Skips) agent.Launch {
 	root := in.Tree[0]
 	line, _ := parseCommandLine(root.Argv)
-	program := command(line.program, root, cmp.Or(in.LaunchDir, root.Dir))
+	program := command(line.program, root, root.Dir)
 	l := agent.Launch{
 		// From any other directory, "codex resume" stops to ask which to use.
 		Dir:    cmp.Or(t.rollout.Dir, root.Dir),

@@ -48,11 +48,12 @@ func TestLaunch(t *testing.T) {
 		{"node /usr/bin/codex", bin, "codex resume --no-daemon ID", "codex --no-daemon --", "park"},
 		{"/x/node_modules/y/codex", bin, "codex resume --no-daemon ID", "codex --no-daemon --", "park"},
 		{"node /opt/codex.js", "", "/opt/codex.js resume --no-daemon ID", "/opt/codex.js --no-daemon --", "park"},
-		{"./codex", bin, "/start/codex resume --no-daemon ID", "/start/codex --no-daemon --", "park"},
+		{"./codex", bin, "/codex resume --no-daemon ID", "/codex --no-daemon --", "park"},
 		{"codex --novel=secret", "", "codex resume --no-daemon ID", "codex --no-daemon --", "unknown-flag"},
 	} {
 		var skips agent.Skips
-		in := agent.Input{Tree: []proctree.Detail{process(tc.line, "PATH="+tc.path)}, LaunchDir: "/start"}
+		in := agent.Input{Tree: []proctree.Detail{process(tc.line, "PATH="+tc.path)}}
+		in.Tree[0].Dir = "/"
 		l := launch(in, thread{Conversation: agent.Conversation{ID: "ID"}}, &skips)
 		if strings.Join(l.Resume, " ") != tc.resume || strings.Join(l.Fresh, " ") != tc.fresh || verdict(skips) != tc.verdict {
 			t.Errorf("%s: %q, %q, %v", tc.line, l.Resume, l.Fresh, skips)

@@ -20,17 +20,14 @@ var pluginSource []byte
 // opencode loads what is there into its server, and not its TUI.
 const pluginFile = "reaper.js"
 
-// PluginChange is what [InstallPlugin] or [RemovePlugin] did.
-type PluginChange struct {
-	// Files were written or deleted. There are none if all was as it should be.
-	Files []string
-}
+// changes are the files that were written or deleted.
+type changes []string
 
 // InstallPlugin writes reaper's plugin to this user's opencode settings folder,
 // or brings it up to date, and lists it in tui.json or tui.jsonc. The rest of
 // that file stays as it is. opencode loads the plugin when it next starts.
-func InstallPlugin() (PluginChange, error) {
-	var change PluginChange
+func (Agent) InstallPlugin() ([]string, error) {
+	var change changes
 	dir, settings, err := readSettings()
 	if err != nil {
 		return change, err
@@ -54,9 +51,9 @@ func InstallPlugin() (PluginChange, error) {
 	return change, err
 }
 
-// RemovePlugin undoes [InstallPlugin].
-func RemovePlugin() (PluginChange, error) {
-	var change PluginChange
+// RemovePlugin undoes [Agent.InstallPlugin].
+func (Agent) RemovePlugin() ([]string, error) {
+	var change changes
 	dir, settings, err := readSettings()
 	if err != nil {
 		return change, err
@@ -75,7 +72,7 @@ func RemovePlugin() (PluginChange, error) {
 		return change, err
 	}
 	if err := os.Remove(plugin); err == nil {
-		change.Files = append(change.Files, plugin)
+		change = append(change, plugin)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return change, err
 	}
@@ -128,7 +125,7 @@ func readSettings() (dir string, files []*settingsFile, err error) {
 
 // write replaces a file atomically, unless it holds data already. It keeps the
 // file's mode, and writes through a link, such as a dotfiles manager makes.
-func (c *PluginChange) write(path string, data []byte) error {
+func (c *changes) write(path string, data []byte) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
@@ -141,6 +138,6 @@ func (c *PluginChange) write(path string, data []byte) error {
 	if err := renameio.WriteFile(target, data, 0o600); err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
-	c.Files = append(c.Files, path)
+	*c = append(*c, path)
 	return nil
 }

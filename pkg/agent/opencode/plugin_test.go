@@ -33,14 +33,14 @@ func TestInstallAndRemove(t *testing.T) {
 			path := filepath.Join(dir, file)
 			write(t, path, before)
 			for _, step := range []struct {
-				do      func() (PluginChange, error)
+				do      func() ([]string, error)
 				text    string
 				changed int
 				files   int
-			}{{InstallPlugin, after, 2, 2}, {InstallPlugin, after, 0, 2}, {RemovePlugin, before, 2, 1}, {RemovePlugin, before, 0, 1}} {
+			}{{(Agent{}).InstallPlugin, after, 2, 2}, {(Agent{}).InstallPlugin, after, 0, 2}, {(Agent{}).RemovePlugin, before, 2, 1}, {(Agent{}).RemovePlugin, before, 0, 1}} {
 				change := must(step.do())
-				if got := contents(path); got != step.text || len(change.Files) != step.changed || len(must(os.ReadDir(dir))) != step.files {
-					t.Fatalf("%s = %q, want %q; changed %v", file, got, step.text, change.Files)
+				if got := contents(path); got != step.text || len(change) != step.changed || len(must(os.ReadDir(dir))) != step.files {
+					t.Fatalf("%s = %q, want %q; changed %v", file, got, step.text, change)
 				}
 			}
 		}
@@ -50,12 +50,12 @@ func TestInstallAndRemove(t *testing.T) {
 func TestInstallOnANewMachineAndUpgrade(t *testing.T) {
 	dir := settingsDir(t)
 	plugin := filepath.Join(dir, pluginFile)
-	must(InstallPlugin())
+	must((Agent{}).InstallPlugin())
 	if got := contents(filepath.Join(dir, "tui.json")); got != installed["{}\n"] {
 		t.Errorf("tui.json = %q", got)
 	}
 	write(t, plugin, contents(plugin)+"// older\n")
-	if change := must(InstallPlugin()); len(change.Files) != 1 || contents(plugin) != string(pluginSource) {
+	if change := must((Agent{}).InstallPlugin()); len(change) != 1 || contents(plugin) != string(pluginSource) {
 		t.Errorf("the plugin was not brought up to date: %v", change)
 	}
 }
@@ -67,7 +67,7 @@ func TestInstallThroughALink(t *testing.T) {
 	must(0, os.Chmod(dotfile, 0o664))
 	must(0, os.MkdirAll(dir, 0o700))
 	must(0, os.Symlink(dotfile, link))
-	must(InstallPlugin())
+	must((Agent{}).InstallPlugin())
 	if must(os.Readlink(link)) != dotfile || contents(dotfile) != installed["{}\n"] || must(os.Stat(dotfile)).Mode() != 0o664 {
 		t.Errorf("the dotfile is %q, mode %v", contents(dotfile), must(os.Stat(dotfile)).Mode())
 	}
@@ -77,7 +77,7 @@ func TestRemoveKeepsCommentsBesideTheEntry(t *testing.T) {
 	dir := settingsDir(t)
 	path := filepath.Join(dir, "tui.jsonc")
 	write(t, path, "{\"plugin\": [\"a\", // about a\n[\""+filepath.Join(dir, pluginFile)+"\", {}]]}")
-	must(RemovePlugin())
+	must((Agent{}).RemovePlugin())
 	if got, want := contents(path), "{\"plugin\": [\"a\" // about a\n]}"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -93,7 +93,7 @@ func TestInstallRefuses(t *testing.T) {
 		dir := settingsDir(t)
 		path := filepath.Join(dir, tc.file)
 		write(t, path, tc.text)
-		for _, do := range []func() (PluginChange, error){InstallPlugin, RemovePlugin} {
+		for _, do := range []func() ([]string, error){(Agent{}).InstallPlugin, (Agent{}).RemovePlugin} {
 			if _, err := do(); err == nil || !strings.Contains(err.Error(), tc.why) || !strings.Contains(err.Error(), path) {
 				t.Errorf("%q: error = %v, want the path and %q", tc.text, err, tc.why)
 			}

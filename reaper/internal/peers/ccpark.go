@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reaper/reaper/internal/plain"
 	"github.com/reaper/reaper/pkg/card"
 )
 
@@ -109,6 +110,6 @@ func (r *reader) fromAttempt(a attempt) (Entry, error) {
 		Window:       card.Line(a.Window),
 		Closed:       a.Closed,
 		Freed:        max(a.MiB, 0) << 20,
-		Screen:       card.Plain(screen),
+		Screen:       strings.Trim(plain.Text(screen), "\n"),
 	}, nil
 }

@@ -108,7 +108,7 @@ func TestEveryKey(t *testing.T) {
 			Every: 5 * time.Second, Helpers: []string{"my-daemon "},
 			TmuxSockets: []string{home + "/sock", fmt.Sprintf("/sockets/tmux-%d/work", os.Getuid()), "/run/a/b"},
 		},
-		Shelf: reaper.ShelfSettings{Clean: []string{"dist"}, SummaryModel: "sonnet", Archive: 14 * day},
+		Shelf: reaper.ShelfSettings{Clean: []string{"dist"}, SummaryModel: "sonnet", Archive: 14 * 24 * time.Hour},
 		Agents: map[string]reaper.AgentSettings{
 			"claude":   {Idle: reaper.Never, CPUQuiet: time.Second},
 			"opencode": {Park: true, Idle: 10 * time.Minute, CPUQuiet: 5 * time.Second},

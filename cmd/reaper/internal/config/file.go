@@ -14,6 +14,8 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/reaper/reaper/internal/units"
 )
 
 const maxFileSize = 64 << 10
@@ -44,7 +46,7 @@ func readFile(path string) ([]entry, error) {
 		return nil, fmt.Errorf("read settings: %w", err)
 	}
 	if len(text) > maxFileSize {
-		return nil, fmt.Errorf("%s: a settings file holds at most %s; is this the right file?", path, formatSize(maxFileSize))
+		return nil, fmt.Errorf("%s: a settings file holds at most %s; is this the right file?", path, units.ExactSize(maxFileSize))
 	}
 	entries, err := parse(text)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/reaper/reaper/internal/units"
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pressure"
 	"github.com/reaper/reaper/reaper"
@@ -38,7 +39,7 @@ func (c *Config) generalKeys(cpuQuiet *time.Duration) keys {
 	rebuildable := []string{"node_modules", "target", ".venv", ".next", ".nuxt", ".svelte-kit", ".turbo"}
 	return slices.Concat(
 		section("schedule", keys{
-			{name: "idle", value: bind(&s.Idle, 6*time.Hour, orOff(reaper.Never, ParseDuration, formatDuration))},
+			{name: "idle", value: bind(&s.Idle, 6*time.Hour, orOff(reaper.Never, units.ParseDuration, units.ExactDuration))},
 			{name: "every", value: bind(&s.Every, 30*time.Minute, interval)},
 			{name: "close_finished", value: bind(&s.CloseFinished, reaper.CloseAuto,
 				oneOf(reaper.CloseAuto, reaper.CloseAlways, reaper.CloseNever))},
@@ -52,7 +53,7 @@ func (c *Config) generalKeys(cpuQuiet *time.Duration) keys {
 			{name: "cache_guard", value: bind(&p.CacheGuard, true, boolean)},
 			{name: "park_below", value: bind(&p.ParkBelow, pressure.Line{}, headroom)},
 			{name: "refuse_below", value: bind(&p.RefuseBelow, pressure.Line{}, headroom)},
-			{name: "budget", value: bind(&p.Budget, 0, orOff(0, parseBudget, formatSize))},
+			{name: "budget", value: bind(&p.Budget, 0, orOff(0, parseBudget, units.ExactSize))},
 		}),
 		section("survey", keys{
 			{name: "every", value: bind(&c.Survey.Every, time.Minute, interval)},
@@ -63,7 +64,7 @@ func (c *Config) generalKeys(cpuQuiet *time.Duration) keys {
 		section("shelf", keys{
 			{name: "clean", value: bindList(&c.Shelf.Clean, rebuildable, directoryName)},
 			{name: "summary_model", value: bind(&c.Shelf.SummaryModel, "haiku", model)},
-			{name: "archive", value: bind(&c.Shelf.Archive, 30*day, interval)},
+			{name: "archive", value: bind(&c.Shelf.Archive, 30*24*time.Hour, interval)},
 		}),
 		section("metrics", keys{
 			{name: "listen", value: bind(&c.MetricsListen, "127.0.0.1:17327", orOff("", parseAddress, plain))},
@@ -75,7 +76,7 @@ func (c *Config) generalKeys(cpuQuiet *time.Duration) keys {
 func agentKeys(traits agent.Traits, a *reaper.AgentSettings) keys {
 	return section(agentSection(traits), keys{
 		{name: "park", value: bind(&a.Park, !traits.OptIn, boolean)},
-		{name: "idle", value: bind(&a.Idle, reaper.Never, orOff(reaper.Never, parseWithUnit, formatDuration))},
+		{name: "idle", value: bind(&a.Idle, reaper.Never, orOff(reaper.Never, parseWithUnit, units.ExactDuration))},
 		{name: "cpu_quiet", value: bind(&a.CPUQuiet, cmp.Or(traits.CPUQuiet, defaultCPUQuiet), duration)},
 	})
 }

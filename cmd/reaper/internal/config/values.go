@@ -12,6 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"github.com/reaper/reaper/internal/units"
 	"github.com/reaper/reaper/pressure"
 )
 
@@ -28,8 +29,8 @@ type syntax[T any] struct {
 }
 
 var (
-	duration = syntax[time.Duration]{parseWithUnit, formatDuration}
-	interval = syntax[time.Duration]{parseInterval, formatDuration}
+	duration = syntax[time.Duration]{parseWithUnit, units.ExactDuration}
+	interval = syntax[time.Duration]{parseInterval, units.ExactDuration}
 	boolean  = syntax[bool]{parseBool, strconv.FormatBool}
 	headroom = syntax[pressure.Line]{parseLine, formatLine}
 	model    = syntax[string]{parseModel, plain}
@@ -146,8 +147,8 @@ func oneOf[T ~string](choices ...T) syntax[T] {
 
 // parseWithUnit refuses a bare number: whoever writes every = 60 does not mean hours.
 func parseWithUnit(s string) (time.Duration, error) {
-	d, err := ParseDuration(s)
-	if d != 0 && bareNumber.MatchString(s) {
+	d, err := units.ParseDuration(s)
+	if _, notBare := strconv.ParseFloat(s, 64); d != 0 && notBare == nil {
 		return 0, fmt.Errorf(`%s has no unit; write "%[1]ss", "%[1]sm" or "%[1]sh"`, s)
 	}
 	return d, err
@@ -172,7 +173,7 @@ func parseBool(s string) (bool, error) {
 }
 
 func parseBudget(s string) (int64, error) {
-	size, err := ParseSize(s)
+	size, err := units.ParseSize(s)
 	if err == nil && size == 0 {
 		return 0, errors.New(`must be more than zero, such as "8GiB"`)
 	}
@@ -190,7 +191,7 @@ func parseLine(s string) (pressure.Line, error) {
 		}
 		return pressure.Line{}, fmt.Errorf("%q is not a share of the limit; write one from 0%% to 100%%, like 12.5%%", s)
 	}
-	size, err := ParseSize(s)
+	size, err := units.ParseSize(s)
 	if err != nil {
 		return pressure.Line{}, fmt.Errorf(`%w, or a share like 30%%, or "auto"`, err)
 	}
@@ -204,7 +205,7 @@ func formatLine(l pressure.Line) string {
 	case l.Share > 0:
 		return fmt.Sprintf("%.12g%%", l.Share*100)
 	}
-	return formatSize(l.Bytes)
+	return units.ExactSize(l.Bytes)
 }
 
 func parseAddress(s string) (string, error) {

@@ -6,7 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/reaper/reaper/pkg/card"
+	"github.com/reaper/reaper/internal/plain"
 )
 
 // page is what is shown of the selected session.
@@ -61,7 +61,7 @@ func fetch(key textKey) text {
 			return text{notice: cell(err.Error())}
 		}
 	}
-	content = strings.ReplaceAll(strings.Map(settleWidth, card.Plain(content)), "\t", "    ")
+	content = strings.ReplaceAll(strings.Map(settleWidth, plain.Text(content)), "\t", "    ")
 	if content = strings.TrimRight(content, " \n"); content == "" {
 		return text{notice: "This session has no " + key.page.String() + "."}
 	}
@@ -116,11 +116,11 @@ func markdown(content string, width int) []string {
 		case "##", "###":
 			lines = append(lines, wrap(rest, "", "", accent, width)...)
 		case "-", "*":
-			lines = append(lines, wrap(rest, "• ", "  ", plain, width)...)
+			lines = append(lines, wrap(rest, "• ", "  ", normal, width)...)
 		case ">":
-			lines = append(lines, wrap(rest, "│ ", "│ ", plain, width)...)
+			lines = append(lines, wrap(rest, "│ ", "│ ", normal, width)...)
 		default:
-			lines = append(lines, wrap(line, "", "", plain, width)...)
+			lines = append(lines, wrap(line, "", "", normal, width)...)
 		}
 	}
 	return lines

@@ -100,7 +100,7 @@ func (c columns) within(width int) columns {
 }
 
 func (r *row) draw(c columns, selected bool) string {
-	marker, title, git := " ", plain, yellow
+	marker, title, git := " ", normal, yellow
 	if selected {
 		marker, title = accent.on("❯"), bold
 	}
@@ -117,6 +117,6 @@ func (r *row) draw(c columns, selected bool) string {
 		column(accent, r.repository, c.repository) +
 		column(title, r.title, c.title) +
 		column(green, r.bar, c.bar) +
-		column(plain, r.phase, c.phase) +
+		column(normal, r.phase, c.phase) +
 		column(git, r.git, c.git)
 }

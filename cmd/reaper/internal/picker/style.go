@@ -11,7 +11,7 @@ import (
 type style string
 
 const (
-	plain   style = ""
+	normal  style = ""
 	bold    style = "1"
 	faint   style = "2"
 	red     style = "1;31"
@@ -22,7 +22,7 @@ const (
 )
 
 func (s style) on(text string) string {
-	if s == plain || text == "" {
+	if s == normal || text == "" {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + ansi.ResetStyle

@@ -1,4 +1,4 @@
-package config
+package units
 
 import (
 	"testing"
@@ -43,12 +43,12 @@ func TestParseSize(t *testing.T) {
 func TestUnitsSurviveBeingWritten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := time.Duration(rapid.Int64Range(0, int64(maxDuration)).Draw(t, "duration"))
-		if got, err := ParseDuration(formatDuration(d)); got != d || err != nil {
-			t.Errorf("%q gives %v, %v", formatDuration(d), got, err)
+		if got, err := ParseDuration(ExactDuration(d)); got != d || err != nil {
+			t.Errorf("%q gives %v, %v", ExactDuration(d), got, err)
 		}
 		size := rapid.Int64Min(0).Draw(t, "size")
-		if got, err := ParseSize(formatSize(size)); got != size || err != nil {
-			t.Errorf("%q gives %v, %v", formatSize(size), got, err)
+		if got, err := ParseSize(ExactSize(size)); got != size || err != nil {
+			t.Errorf("%q gives %v, %v", ExactSize(size), got, err)
 		}
 	})
 }
