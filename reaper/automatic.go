@@ -8,109 +8,99 @@ import (
 	"time"
 
 	"github.com/reaper/reaper/internal/units"
-	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/metrics"
 	"github.com/reaper/reaper/pkg/shelf"
-	"github.com/reaper/reaper/pressure"
 )
 
-// pass is one turn of the daemon: survey, decide, park, and then the housework.
+// pass is survey, decide, park. Nothing is polled meanwhile, so whatever can wait comes last.
 func (d *daemon) pass(ctx context.Context, occasion occasion) {
-	start := time.Now()
 	v, err := d.survey(ctx, d.sightings)
 	if err != nil {
 		if ctx.Err() == nil {
 			d.narrator.problem("survey", err)
 		}
-		d.pace.postpone(time.Now(), &occasion)
-		d.pace.passed(time.Now(), occasion, d.poll(), false)
+		d.pace.passed(time.Now(), occasion, wasBlocked)
 		return
 	}
-	took := time.Since(start)
 	d.narrator.problem("survey", v.problem())
+	earlier := d.sightings
+	d.last, d.sightings = v, v.handOver(earlier)
+
+	d.poll() // the survey may have found new cgroups, and has taken time
+	result := d.act(ctx, v, occasion)
+	d.pace.passed(time.Now(), occasion, result)
+
 	if !d.DryRun {
-		d.shelveLost(d.sightings)
-	}
-	d.last, d.sightings = v, v.handOver(d.sightings)
-
-	scopes := d.poll()
-	var freed bool
-	if !d.shelf.Paused() {
-		pressing := d.pace.admit(time.Now(), scopes, occasion)
-		if freed, err = d.act(ctx, v, pressing, occasion); errors.Is(err, shelf.ErrLocked) {
-			d.log.Debugf("a pass must wait: %v", err)
-		} else {
-			d.narrator.problem("lock", err)
+		d.shelveLost(earlier)
+		// Another pass follows one that freed memory, and may have more to free.
+		if result != freedMemory {
+			d.housework(ctx, v)
 		}
 	}
-	if err != nil {
-		d.pace.postpone(time.Now(), &occasion)
-	}
-	d.pace.passed(time.Now(), occasion, scopes, freed)
-	d.housework(ctx, v)
-	d.publish(v, took)
+	d.publish(v)
 }
 
-// act decides and parks, and reports whether that freed anything.
-func (d *daemon) act(ctx context.Context, v *survey, scopes []pressure.Scope, occasion occasion) (freed bool, err error) {
-	if d.pace.inGrace(time.Now()) && len(scopes) == 0 {
-		return false, nil
+// act decides, and parks or says why not.
+func (d *daemon) act(ctx context.Context, v *survey, occasion occasion) passResult {
+	short, mayPark := d.pace.allows(time.Now(), occasion)
+	if !mayPark {
+		return freedNothing
 	}
-	verdicts := decide(v.sessions, scopes, rules{settings: d.settings, now: v.at, automatic: true, scheduled: occasion.scheduled})
-	var sessions []Session
-	if slices.ContainsFunc(verdicts, func(v *verdict) bool { return v.chosen }) {
-		if sessions, err = d.parkChosen(ctx, v, verdicts); err != nil {
-			return false, err
+	verdicts := decide(v.sessions, short, rules{settings: d.settings, now: v.at, automatic: true, scheduled: occasion.scheduled})
+	if len(verdicts) == 0 || !verdicts[0].chosen {
+		d.narrator.nothingToPark(short, verdicts)
+		if occasion.scheduled && !d.DryRun {
+			d.notePass(shelf.Schedule, nil, len(verdicts))
 		}
-	} else if !slices.ContainsFunc(verdicts, awaitsBaseline) {
-		d.narrator.nothingToPark(scopes, verdicts)
+		return freedNothing
 	}
-
-	var parked int
-	var bytes int64
-	for _, s := range sessions {
-		if s.Freed() {
-			parked, bytes = parked+1, bytes+s.Memory
-		}
-	}
-	if !d.DryRun && (occasion.scheduled || len(sessions) > 0) {
-		trigger := shelf.Schedule
-		if len(verdicts) > 0 && verdicts[0].short != nil {
-			trigger = shelf.Pressure
-		}
-		d.note(shelf.Event{
-			Kind: shelf.EventPass, Trigger: trigger, Freed: bytes,
-			Detail: fmt.Sprintf("parked %d of %s", parked, units.Count(len(verdicts), "session")),
-		})
-	}
-	return parked > 0, nil
-}
-
-func awaitsBaseline(v *verdict) bool { return len(v.skips) == 1 && v.skips.Has(agent.FirstSight) }
-
-func (d *daemon) parkChosen(ctx context.Context, v *survey, verdicts []*verdict) ([]Session, error) {
 	d.planClosing(ctx, v.machine.table, verdicts, Request{})
 	if d.DryRun {
 		d.narrator.wouldPark(verdicts, v.at)
-		return nil, nil
+		return freedNothing
 	}
+	return d.parkChosen(ctx, v, verdicts)
+}
+
+func (d *daemon) parkChosen(ctx context.Context, v *survey, verdicts []*verdict) passResult {
 	unlock, err := d.lock(ctx, 0)
-	if err != nil {
-		return nil, err
+	if errors.Is(err, shelf.ErrLocked) {
+		d.log.Debugf("a pass must wait: %v", err)
+		return wasBlocked
+	}
+	if d.narrator.problem("lock", err); err != nil {
+		return wasBlocked
 	}
 	defer unlock()
+
 	sessions := d.carryOut(ctx, v, verdicts, func(s Session, _, _ int) {
 		d.Supervisor.Progress()
 		d.narrator.outcome(s)
 	})
-	d.writeCards(ctx, sessions)
-	return sessions, nil
+	freed := slices.DeleteFunc(sessions, func(s Session) bool { return !s.Freed() })
+	d.notePass(verdicts[0].trigger, freed, len(verdicts))
+	if len(freed) == 0 {
+		return freedNothing
+	}
+	d.writeCards(ctx, freed)
+	return freedMemory
+}
+
+func (d *daemon) notePass(trigger shelf.Trigger, freed []Session, of int) {
+	event := shelf.Event{
+		Kind: shelf.EventPass, Trigger: trigger,
+		Detail: fmt.Sprintf("parked %d of %s", len(freed), units.Count(of, "session")),
+	}
+	for _, s := range freed {
+		event.Freed += s.Memory
+	}
+	d.note(event)
 }
 
 // housework tends the shelf, unless a command has the lock and is doing just that.
 func (d *daemon) housework(ctx context.Context, v *survey) {
 	chores := d.chores(v)
-	if d.DryRun || len(chores) == 0 || ctx.Err() != nil {
+	if len(chores) == 0 || ctx.Err() != nil {
 		return
 	}
 	unlock, err := d.lock(ctx, 0)
@@ -122,7 +112,7 @@ func (d *daemon) housework(ctx context.Context, v *survey) {
 		chores[i].do = func(ctx context.Context, record shelf.Record) error {
 			d.Supervisor.Progress()
 			// A chore that fails is met again at every survey.
-			d.narrator.problem(nameOf(record.Title, record.Launch.Dir), c.do(ctx, record))
+			d.narrator.problem(fmt.Sprintf("%s (%s)", nameOf(record.Title, record.Launch.Dir), record.ID), c.do(ctx, record))
 			return nil
 		}
 	}
@@ -130,14 +120,14 @@ func (d *daemon) housework(ctx context.Context, v *survey) {
 }
 
 // publish tells the commands, Prometheus and the service manager what was seen.
-func (d *daemon) publish(v *survey, took time.Duration) {
+func (d *daemon) publish(v *survey) {
 	d.narrator.problem("snapshot", d.shelf.Publish(shelf.Snapshot{
 		Daemon: d.self, Version: d.Version, DryRun: d.DryRun, Metrics: d.Serving(),
 		At: time.Now(), Every: d.settings.Survey.Every, NextSchedule: d.pace.schedule,
 		Sightings: d.sightings,
 	}))
 
-	figures := metrics.Survey{At: v.at, Took: took}
+	figures := metrics.Survey{At: v.at, Took: v.took}
 	for _, a := range d.agents {
 		figures.Agents = append(figures.Agents, a.Traits().Name)
 	}

@@ -42,7 +42,7 @@ type daemon struct {
 	DaemonOptions
 	self     proctree.ID
 	pace     pace
-	narrator narrator
+	narrator *narrator
 	events   func() []shelf.Event
 
 	// last is the latest survey, and sightings what it hands to the next.
@@ -69,57 +69,60 @@ func (r *Reaper) Run(ctx context.Context, options DaemonOptions) error {
 
 	d := &daemon{
 		Reaper: r, DaemonOptions: options, self: self.ID,
-		narrator: narrator{log: r.log}, events: r.shelf.Follow(),
+		narrator: newNarrator(r.log), events: r.shelf.Follow(),
 		last: &survey{}, sightings: r.borrowedSightings(), oomKills: r.meter.OOMKills,
 	}
-	d.pace.start(time.Now(), r.settings)
-	d.narrator.settings(r.settings, options.DryRun)
+	d.adopt(r.settings)
 	d.pass(ctx, occasion{periodic: true})
 	d.Supervisor.Ready()
-	d.loop(ctx)
+	for ctx.Err() == nil {
+		d.turn(ctx)
+	}
 	return nil
 }
 
-// loop reads headroom often, and surveys only when the clock or the headroom calls for it.
-func (d *daemon) loop(ctx context.Context) {
-	for ctx.Err() == nil {
-		scopes := d.poll()
-		if occasion, due := d.pace.next(time.Now(), scopes, d.shelf.Paused()); due {
-			d.pass(ctx, occasion)
-			continue
-		}
+// turn reads headroom, runs a pass if the clock or the reading calls for one, and rests.
+func (d *daemon) turn(ctx context.Context) {
+	began := time.Now()
+	d.poll()
+	if occasion, in := d.pace.next(time.Now()); in == 0 {
+		d.pass(ctx, occasion)
+	}
 
-		before := time.Now()
-		wait := d.pace.wait(before, pressure.NextPoll(scopes))
-		select {
-		case <-ctx.Done():
-		case settings := <-d.Reload:
-			d.reload(settings)
-		case <-time.After(wait):
-		}
-		if gap, lost := lostTime(before, time.Now(), wait); lost {
-			d.wake(gap)
-		}
+	_, rest := d.pace.next(time.Now())
+	rest = min(rest, pressure.NextPoll(d.pace.scopes))
+	meant := time.Since(began) + rest
+	select {
+	case <-ctx.Done():
+	case settings := <-d.Reload:
+		d.adopt(settings)
+	case <-time.After(rest):
+	}
+	if gap, lost := lostTime(began, time.Now(), meant); lost {
+		d.wake(gap)
 	}
 }
 
 // poll is the cheap reading between surveys.
-func (d *daemon) poll() []pressure.Scope {
+func (d *daemon) poll() {
 	d.Supervisor.Progress()
 	scopes, err := d.meter.Read(d.last.groups(), d.budgetUsed(d.last))
+	paused := d.shelf.Paused()
+	d.pace.observe(time.Now(), scopes, paused)
+
 	d.narrator.problem("memory", err)
+	d.narrator.pause(paused)
 	d.narrator.levels(scopes)
 	d.Metrics.SetScopes(scopes)
-	d.Metrics.SetPaused(d.shelf.Paused())
+	d.Metrics.SetPaused(paused)
 	for _, event := range d.events() {
 		d.Metrics.Observe(event)
 	}
-	return scopes
 }
 
-func (d *daemon) reload(settings Settings) {
+func (d *daemon) adopt(settings Settings) {
 	d.settings, d.meter = settings, pressure.NewMeter(settings.Pressure.Settings)
-	d.pace.change(time.Now(), settings)
+	d.pace.set(time.Now(), settings)
 	d.narrator.settings(settings, d.DryRun)
 }
 

@@ -1,13 +1,17 @@
 package reaper
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/reaper/reaper/internal/units"
+	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/pressure"
@@ -17,11 +21,20 @@ import (
 type narrator struct {
 	log      *zap.SugaredLogger
 	problems map[string]string
-	// told is the worst level reported for each scope that has not recovered.
-	told map[string]pressure.Level
-	// explained is the level at which it last said why nothing is parked.
-	explained pressure.Level
-	proposed  map[proctree.ID]bool
+	paused   bool
+	// shortages is by scope, for those that have not recovered.
+	shortages map[string]shortage
+	// passedOver is the last line on a session that was chosen and then left, by pid.
+	passedOver map[int]string
+	proposed   map[proctree.ID]bool
+}
+
+// shortage holds the worst level that was reported, and the worst at which it
+// was explained why nothing is parked.
+type shortage struct{ told, explained pressure.Level }
+
+func newNarrator(log *zap.SugaredLogger) *narrator {
+	return &narrator{log: log, problems: map[string]string{}, shortages: map[string]shortage{}, passedOver: map[int]string{}}
 }
 
 func (n *narrator) settings(s Settings, dryRun bool) {
@@ -47,63 +60,71 @@ func (n *narrator) problem(subject string, err error) {
 	if n.problems[subject] != err.Error() {
 		n.log.Warnf("%s: %s", subject, strings.ReplaceAll(err.Error(), "\n", "; "))
 	}
-	if n.problems == nil {
-		n.problems = map[string]string{}
-	}
 	n.problems[subject] = err.Error()
 }
 
-// levels logs each scope that has got worse, and each that is well clear of its line again.
+func (n *narrator) pause(paused bool) {
+	switch {
+	case paused && !n.paused:
+		n.log.Info(`paused: nothing is parked until "reaper auto on"`)
+	case !paused && n.paused:
+		n.log.Info("no longer paused")
+	}
+	n.paused = paused
+}
+
+// levels logs each scope that has got worse, and each that has recovered.
 func (n *narrator) levels(scopes []pressure.Scope) {
-	var told map[string]pressure.Level
+	maps.DeleteFunc(n.shortages, func(name string, _ shortage) bool {
+		return !slices.ContainsFunc(scopes, func(s pressure.Scope) bool { return s.Name == name })
+	})
 	for _, scope := range scopes {
-		level := max(n.told[scope.Name], scope.Level)
-		switch {
-		case level == pressure.OK:
-			continue
-		case level > n.told[scope.Name]:
-			n.log.Warnf("memory is %s (%s): %s", level, scope.Name, headroom(scope))
-		case scope.Level == pressure.OK && scope.Shortfall() <= 0:
+		switch known := n.shortages[scope.Name]; {
+		case scope.Level > known.told:
+			n.log.Warnf("memory is %s (%s): %s", scope.Level, scope.Name, headroom(scope))
+			n.shortages[scope.Name] = shortage{scope.Level, known.explained}
+		case known.told > pressure.OK && recovered(scope):
 			n.log.Infof("memory is ok again (%s): %s", scope.Name, headroom(scope))
+			delete(n.shortages, scope.Name)
+		}
+	}
+}
+
+// nothingToPark says, once in each shortage, what holds the memory and why. It
+// waits for a session that lacks only a baseline, which the next pass may park.
+func (n *narrator) nothingToPark(short []pressure.Scope, verdicts []*verdict) {
+	for _, scope := range short {
+		known := n.shortages[scope.Name]
+		inside := slices.DeleteFunc(slices.Clone(verdicts), func(v *verdict) bool { return !scope.Holds(v.group()) })
+		if scope.Level <= known.explained || slices.ContainsFunc(inside, awaitsBaseline) {
 			continue
 		}
-		if told == nil {
-			told = map[string]pressure.Level{}
+		var reasons []string
+		for _, h := range holdings(inside) {
+			reasons = append(reasons, fmt.Sprintf("%s in %s (%s)", units.Size(h.Memory), units.Count(h.Sessions, "session"), h.Verdict))
 		}
-		told[scope.Name] = level
-	}
-	if n.told = told; told == nil {
-		n.explained = pressure.OK
+		n.log.Warnf("nothing can be parked, with %s: %s", headroom(scope), cmp.Or(strings.Join(reasons, ", "), "no agent holds any"))
+		n.shortages[scope.Name] = shortage{known.told, scope.Level}
 	}
 }
 
-// nothingToPark says, once in a shortage, what holds the memory and why.
-func (n *narrator) nothingToPark(short []pressure.Scope, verdicts []*verdict) {
-	if worst(short) <= n.explained {
-		return
-	}
-	n.explained = worst(short)
-	var inside []*verdict
-	for _, v := range verdicts {
-		if short[0].Holds(v.group()) {
-			inside = append(inside, v)
-		}
-	}
-	reasons := []string{"no agent holds any"}
-	for i, h := range holdings(inside) {
-		reasons = append(reasons[:i], fmt.Sprintf("%s in %s (%s)", units.Size(h.Memory), units.Count(h.Sessions, "session"), h.Verdict))
-	}
-	n.log.Warnf("nothing can be parked, with %s: %s", headroom(short[0]), strings.Join(reasons, ", "))
-}
+func awaitsBaseline(v *verdict) bool { return len(v.skips) == 1 && v.skips.Has(agent.FirstSight) }
 
+// outcome logs an attempt. One that was called off sets no backoff, and so can
+// come again at every pass.
 func (n *narrator) outcome(s Session) {
-	if s.Result == shelf.ResultFailed {
-		n.log.Warn(s.String())
-		return
-	}
-	n.log.Info(s.String())
-	if s.Freed() {
-		n.explained = pressure.OK
+	switch line := s.String(); {
+	case s.Result == shelf.ResultFailed:
+		n.log.Warn(line)
+	case s.Freed():
+		n.log.Info(line)
+		clear(n.passedOver)
+		for name, known := range n.shortages {
+			n.shortages[name] = shortage{told: known.told}
+		}
+	case n.passedOver[s.PID] != line:
+		n.log.Info(line)
+		n.passedOver[s.PID] = line
 	}
 }
 

@@ -1,6 +1,7 @@
 package reaper
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -26,6 +27,16 @@ type occasion struct {
 	periodic, scheduled bool
 }
 
+// passResult is what came of a pass.
+type passResult int
+
+const (
+	freedNothing passResult = iota
+	freedMemory
+	// wasBlocked is a pass that could not survey, or could not get the lock.
+	wasBlocked
+)
+
 // pace is the daemon's sense of time: it says when a pass is due, and which
 // readings it may act on. It reads no clock itself.
 type pace struct {
@@ -33,108 +44,115 @@ type pace struct {
 	survey, schedule           time.Time
 	graceUntil                 time.Time
 
-	// answered is the level of each scope at the last pass. While none is worse,
-	// a shortage is looked into again only at retry, ever less often.
-	answered map[string]pressure.Level
-	retry    time.Time
-	retryGap time.Duration
-
+	scopes []pressure.Scope
+	paused bool
 	// warnedSince is when a scope without figures last left the level OK.
 	warnedSince time.Time
+
+	// answered is the worst level that a pass has met in each scope that has not
+	// recovered since. While none is worse, passes come ever less often.
+	answered map[string]pressure.Level
+	lastPass time.Time
+	retryGap time.Duration
 }
 
-func (p *pace) start(now time.Time, settings Settings) {
+// set takes the settings, and calls for a survey. New settings can bring the
+// schedule forward, but never put it off.
+func (p *pace) set(now time.Time, settings Settings) {
 	p.surveyEvery, p.scheduleEvery = settings.Survey.Every, settings.Schedule.Every
-	p.survey, p.schedule = now, now.Add(p.scheduleEvery)
-}
-
-// change takes new settings, which can bring the schedule forward but never put it off.
-func (p *pace) change(now time.Time, settings Settings) {
-	before := p.schedule
-	if p.start(now, settings); before.Before(p.schedule) {
-		p.schedule = before
+	p.survey, p.answered = now, map[string]pressure.Level{}
+	if next := now.Add(max(p.scheduleEvery, p.graceUntil.Sub(now))); p.schedule.IsZero() || next.Before(p.schedule) {
+		p.schedule = next
 	}
 }
 
+// wake starts the grace that follows a sleep.
 func (p *pace) wake(now time.Time) {
 	p.graceUntil = now.Add(wakeGrace)
 	p.survey, p.schedule = now, now.Add(max(p.scheduleEvery, wakeGrace))
 }
 
-// next says whether a pass is due.
-func (p *pace) next(now time.Time, scopes []pressure.Scope, paused bool) (o occasion, due bool) {
-	o = occasion{periodic: !now.Before(p.survey), scheduled: !now.Before(p.schedule)}
-	pressing := p.admit(now, scopes, o)
-	crossed := slices.ContainsFunc(pressing, func(s pressure.Scope) bool { return s.Level > p.answered[s.Name] })
-	if worst(scopes) == pressure.OK && !now.Before(p.retry) {
-		p.answered, p.retryGap = nil, 0
-	}
-	short := !paused && len(pressing) > 0 && (crossed || !now.Before(p.retry))
-	return o, o.periodic || o.scheduled || short
-}
-
-// admit returns the scopes that are short and may be acted on now.
-func (p *pace) admit(now time.Time, scopes []pressure.Scope, o occasion) []pressure.Scope {
+// observe takes a reading.
+func (p *pace) observe(now time.Time, scopes []pressure.Scope, paused bool) {
+	p.scopes, p.paused = scopes, paused
+	maps.DeleteFunc(p.answered, func(name string, _ pressure.Level) bool {
+		return !slices.ContainsFunc(scopes, func(s pressure.Scope) bool { return s.Name == name && !recovered(s) })
+	})
 	if !slices.ContainsFunc(scopes, func(s pressure.Scope) bool { return !s.Sized && s.Level > pressure.OK }) {
 		p.warnedSince = time.Time{}
 	} else if p.warnedSince.IsZero() {
 		p.warnedSince = now
 	}
-	return slices.DeleteFunc(shortScopes(scopes), func(s pressure.Scope) bool {
-		// macOS goes on warning long after there is room, so a warning gets one park a survey.
-		sticky := !s.Sized && (!o.periodic || now.Sub(p.warnedSince) < lastingWarning)
-		return s.Level < pressure.Critical && (p.inGrace(now) || sticky)
-	})
 }
 
-func (p *pace) inGrace(now time.Time) bool { return now.Before(p.graceUntil) }
+// recovered reports whether a scope is well clear of its lines. One that hovers
+// about a line is in one shortage throughout.
+func recovered(s pressure.Scope) bool { return s.Level == pressure.OK && s.Shortfall() <= 0 }
 
-// postpone gives the schedule another turn soon, in place of one that it could not take.
-func (p *pace) postpone(now time.Time, o *occasion) {
-	if o.scheduled {
-		o.scheduled, p.schedule = false, now.Add(min(p.surveyEvery, p.scheduleEvery))
+// next returns the next pass, and the time until it is due if the reading holds.
+func (p *pace) next(now time.Time) (o occasion, in time.Duration) {
+	o = occasion{periodic: !now.Before(p.survey), scheduled: !now.Before(p.schedule)}
+	in = min(p.survey.Sub(now), p.schedule.Sub(now))
+	switch short, _ := p.allows(now, o); {
+	case p.crossed(short):
+		in = 0
+	case worst(short) == pressure.Critical:
+		in = min(in, min(p.retryGap, criticalRetry)-now.Sub(p.lastPass))
+	case len(short) > 0:
+		in = min(in, p.retryGap-now.Sub(p.lastPass))
 	}
+	return o, max(in, 0)
 }
 
-// passed notes a pass, and whether it freed anything.
-func (p *pace) passed(now time.Time, o occasion, scopes []pressure.Scope, freed bool) {
+// allows reports whether a pass may park at all, and for the sake of which scopes.
+func (p *pace) allows(now time.Time, o occasion) (short []pressure.Scope, mayPark bool) {
+	if p.paused {
+		return nil, false
+	}
+	inGrace := now.Before(p.graceUntil)
+	// macOS goes on warning long after there is room, so a warning gets one park a survey.
+	heedWarning := o.periodic && now.Sub(p.warnedSince) >= lastingWarning
+	short = slices.DeleteFunc(shortScopes(p.scopes), func(s pressure.Scope) bool {
+		return s.Level < pressure.Critical && (inGrace || !s.Sized && !heedWarning)
+	})
+	return short, !inGrace || len(short) > 0
+}
+
+func (p *pace) crossed(short []pressure.Scope) bool {
+	return slices.ContainsFunc(short, func(s pressure.Scope) bool { return s.Level > p.answered[s.Name] })
+}
+
+// passed notes a pass that has just ended.
+func (p *pace) passed(now time.Time, o occasion, result passResult) {
 	if o.periodic {
 		p.survey = now.Add(p.surveyEvery)
 	}
-	if o.scheduled {
+	if o.scheduled && result == wasBlocked {
+		p.schedule = now.Add(min(p.surveyEvery, p.scheduleEvery))
+	} else if o.scheduled {
 		p.schedule = now.Add(p.scheduleEvery)
 	}
-	p.answered = map[string]pressure.Level{}
-	for _, scope := range scopes {
-		p.answered[scope.Name] = scope.Level
-	}
 
-	longest := max(p.surveyEvery, firstRetry)
-	if worst(scopes) == pressure.Critical {
-		longest = min(longest, criticalRetry)
+	short, _ := p.allows(now, o)
+	switch {
+	case result == freedMemory && !p.warnedSince.IsZero():
+		p.retryGap = max(p.surveyEvery, firstRetry)
+	case result == freedMemory:
+		// Measure again at once, as if the shortage were new.
+		p.survey, short = now, nil
+		clear(p.answered)
+	case result == wasBlocked || p.crossed(short):
+		p.retryGap = firstRetry
+	case len(short) > 0:
+		p.retryGap = max(min(2*p.retryGap, p.surveyEvery), firstRetry)
 	}
-	switch unsized := !p.warnedSince.IsZero(); {
-	case freed && unsized:
-		p.retryGap = longest
-	case freed:
-		// Measure again at once, and show the metrics what is left.
-		p.retryGap, p.survey = 0, now
-	case worst(scopes) > pressure.OK:
-		p.retryGap = min(max(2*p.retryGap, firstRetry), longest)
+	p.lastPass = now
+	for _, scope := range short {
+		p.answered[scope.Name] = max(p.answered[scope.Name], scope.Level)
 	}
-	p.retry = now.Add(p.retryGap)
 }
 
-// wait is how long to sleep, if the readings ask for no less than poll.
-func (p *pace) wait(now time.Time, poll time.Duration) time.Duration {
-	wait := min(poll, p.survey.Sub(now), p.schedule.Sub(now))
-	if now.Before(p.retry) {
-		wait = min(wait, p.retry.Sub(now))
-	}
-	return wait
-}
-
-// lostTime reports whether a sleep that was meant to last so long hid a suspend,
+// lostTime reports whether a stretch that was meant to last so long hid a suspend,
 // a stopped process or a step of the clock. The monotonic clock stands still
 // during a suspend, so it is the wall clock that tells.
 func lostTime(before, after time.Time, meant time.Duration) (gap time.Duration, lost bool) {

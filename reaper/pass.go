@@ -108,7 +108,7 @@ func (r *Reaper) carryOut(ctx context.Context, v *survey, verdicts []*verdict, p
 // stillShort reads pressure again, for the scopes that hold group.
 func (r *Reaper) stillShort(v *survey, group pressure.Group) bool {
 	scopes, _ := r.meter.Read([]pressure.Group{group}, r.budgetUsed(v)) // a scope that cannot be read asks for nothing
-	return slices.ContainsFunc(scopes, func(s pressure.Scope) bool { return s.Level > pressure.OK || s.Shortfall() > 0 })
+	return slices.ContainsFunc(scopes, func(s pressure.Scope) bool { return !recovered(s) })
 }
 
 // budgetUsed is what the surveyed processes hold now, if there is a budget to hold it against.

@@ -18,6 +18,7 @@ import (
 // survey is one look at everything. Taking it changes nothing.
 type survey struct {
 	at       time.Time
+	took     time.Duration
 	machine  *machine
 	sessions []*session
 	records  []shelf.Record
@@ -28,6 +29,7 @@ type survey struct {
 // survey costs one process snapshot and two tmux calls for each server. earlier
 // gives it CPU baselines, and spares it what has been read before.
 func (r *Reaper) survey(ctx context.Context, earlier []shelf.Sighting) (*survey, error) {
+	start := time.Now()
 	// Records first: one that is newer than the processes would look resumed.
 	records, damaged := r.shelf.Records()
 	m, err := r.discover(ctx, socketsOf(records))
@@ -49,6 +51,7 @@ func (r *Reaper) survey(ctx context.Context, earlier []shelf.Sighting) (*survey,
 	inParallel(v.sessions, runtime.GOMAXPROCS(0), func(s *session) { r.examine(ctx, m, s, v.at) })
 	v.readScreens(ctx)
 	v.crossCheck()
+	v.took = time.Since(start)
 	return v, ctx.Err()
 }
 
