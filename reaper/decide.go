@@ -62,7 +62,7 @@ func decide(sessions []*session, scopes []pressure.Scope, r rules) []*verdict {
 	}
 	if r.Limit > 0 && len(chosen) > r.Limit {
 		for _, v := range chosen[r.Limit:] {
-			v.chosen = false
+			v.chosen, v.short = false, nil
 			v.skips.Add(agent.Active, "it is due, but --limit %d stops short of it", r.Limit)
 		}
 		chosen = chosen[:r.Limit]

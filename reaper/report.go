@@ -37,6 +37,8 @@ type Session struct {
 	Action      Action      `json:"action"`
 	Skip        agent.Skips `json:"skip"`
 	Resume      string      `json:"resume"`
+	// Scope is the one that is short of memory, if that is why the session is to be parked.
+	Scope string `json:"scope,omitempty"`
 	// Window says why the window of a session that is to be parked is closed, or stays.
 	Window string `json:"window,omitempty"`
 
@@ -61,6 +63,9 @@ func (v *verdict) describe(now time.Time) Session {
 	}
 	if v.pane != nil {
 		s.Pane, s.Target = v.pane.ID, v.pane.Target
+	}
+	if v.short != nil {
+		s.Scope = v.short.Name
 	}
 	switch {
 	case v.close:

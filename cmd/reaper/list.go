@@ -93,10 +93,12 @@ func verdict(s reaper.Session) display.Cell {
 		return display.Cell{Text: string(s.Result) + ", but " + s.Warning, Style: display.Red}
 	case s.Freed():
 		return display.Cell{Text: string(s.Result), Style: display.Green}
-	case s.Action != reaper.ActionSkip && s.Window != "":
-		return display.Cell{Text: string(s.Action) + ": " + s.Window, Style: display.Green}
-	case s.Action != reaper.ActionSkip:
-		return display.Cell{Text: string(s.Action), Style: display.Green}
+	case s.Action == reaper.ActionClose:
+		return display.Cell{Text: "close: " + s.Window, Style: display.Green}
+	case s.Action == reaper.ActionPark && s.Scope != "":
+		return display.Cell{Text: "park: memory is low", Style: display.Green}
+	case s.Action == reaper.ActionPark:
+		return display.Cell{Text: "park in place: " + s.Window, Style: display.Green}
 	case onlyActive(s):
 		return display.Cell{Text: "active: " + s.Skip[0].Detail, Style: display.Dim}
 	}

@@ -81,8 +81,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Use:   "reaper",
 		Short: "Park idle coding-agent sessions to get their memory back",
 		Long: `reaper parks idle coding-agent sessions in tmux. It exits each gracefully, and
-leaves its last screen and a typed resume command in the pane: press Enter there,
-and the conversation is back.
+leaves its last screen and a typed resume command in the pane. Press Enter
+there, and the conversation is back.
 
 Begin with "reaper list", which changes nothing.`,
 		Version:       buildVersion(),

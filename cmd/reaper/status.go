@@ -202,7 +202,7 @@ func (a *app) printParked(parked []reaper.Parked) {
 		if p.State != shelf.Parked {
 			p.Target = ""
 		}
-		rows[i] = display.Row{Below: p.Resume, Cells: []display.Cell{
+		rows[i] = display.Row{Command: p.Resume, Cells: []display.Cell{
 			{Text: p.Name()}, {Text: cmp.Or(p.Target, "-")}, {Text: units.Age(time.Since(p.ParkedAt))}, {Text: units.Size(p.Freed)}, state,
 		}}
 		freed += p.Freed

@@ -26,8 +26,8 @@ type Cell struct {
 // Row is a row's cells.
 type Row struct {
 	Cells []Cell
-	// Below is printed under the row, whole, so that it can be copied.
-	Below string
+	// Command is a shell command to print under the row.
+	Command string
 }
 
 const gap = "  "
@@ -81,7 +81,7 @@ func (s Screen) row(columns []Column, widths []int, row Row) {
 			front = strings.Repeat(" ", ansi.StringWidth(front))
 		}
 	}
-	if row.Below != "" {
-		fmt.Fprintln(s, gap+s.Paint(Dim, plain.Text(row.Below)))
+	for _, line := range continued(plain.Text(row.Command), s.Width-len(gap)) {
+		fmt.Fprintln(s, gap+s.Paint(Dim, line))
 	}
 }

@@ -1,0 +1,15 @@
+// Package seeded, imported by a test, makes its property tests draw the same cases
+// on every run. Give "go test" -rapid.seed=N to try others.
+package seeded
+
+import (
+	"flag"
+
+	_ "pgregory.net/rapid" // defines the flag
+)
+
+func init() {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+}

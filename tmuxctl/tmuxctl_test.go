@@ -1,0 +1,267 @@
+package tmuxctl
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// hostile means something to a shell, to tmux's parser and to its formats.
+const hostile = `a b #{pane_id} #(touch ran) 'é日" | ;`
+
+func TestMain(m *testing.M) {
+	if tmux := os.Getenv("REAPER_LAB_TMUX"); tmux != "" {
+		_ = os.Setenv("PATH", filepath.Dir(tmux)+":"+os.Getenv("PATH"))
+	}
+	m.Run()
+}
+
+// private is a tmux server of a test's own.
+type private struct {
+	*testing.T
+	dir, socket string
+}
+
+func start(t *testing.T) private {
+	t.Helper()
+	t.Parallel()
+	dir, err := os.MkdirTemp("/tmp", "tmuxctl") // a socket's path must be short
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := private{t, dir, filepath.Join(dir, "a,b")}
+	s.tmux("-f", "/dev/null", "new-session", "-d", "-s", "main", "-x", "80", "-y", "10", "cat")
+	t.Cleanup(func() {
+		_ = s.command("kill-server").Run() // the test may have
+		_ = os.RemoveAll(dir)
+	})
+	return s
+}
+
+func (s private) command(args ...string) *exec.Cmd {
+	cmd := exec.Command("tmux", append([]string{"-u", "-S", s.socket}, args...)...)
+	cmd.Env, cmd.Dir = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + s.dir, "SHELL=/bin/sh", "LANG=C.UTF-8"}, s.dir
+	return cmd
+}
+
+func (s private) tmux(args ...string) string {
+	s.Helper()
+	out, err := s.command(args...).CombinedOutput()
+	if err != nil {
+		s.Fatalf("tmux %q: %v: %s", args, err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func (s private) ok(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s private) until(what string, condition func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !condition(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.Fatalf("timed out waiting for %s", what)
+		}
+	}
+}
+
+func (s private) look(id string) Look {
+	s.Helper()
+	panes, err := Panes(s.Context(), s.socket)
+	s.ok(err)
+	look, err := Ref{panes[0].Server, id}.Look(s.Context(), "@note")
+	s.ok(err)
+	return look
+}
+
+// recorder opens a pane that writes every byte it gets to a file, and returns its id and a way to await them.
+func (s private) recorder(how string) (id string, await func(want string)) {
+	file, err := os.CreateTemp(s.dir, "keys")
+	s.ok(errors.Join(err, file.Close()))
+	id = s.tmux(how, "-d", "-P", "-F", "#{pane_id}", `stty raw -echo; printf '\033[?2004hready'; exec cat >`+file.Name())
+	s.until("the recorder", func() bool { return strings.Contains(s.look(id).Screen, "ready") })
+	return id, func(want string) {
+		s.Helper()
+		var got []byte
+		s.until("keys", func() bool { got, _ = os.ReadFile(file.Name()); return len(got) >= len(want) })
+		if string(got) != want {
+			s.Errorf("the pane got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestKeysAndPastesArriveExactly(t *testing.T) {
+	s := start(t)
+	id, await := s.recorder("new-window")
+	long := strings.Repeat(hostile, 1000)
+	s.ok(s.look(id).Press(t.Context(), CtrlU+Left+Backspace+Escape+Enter))
+	s.ok(s.look(id).Paste(t.Context(), long))
+	await("\x15\x1b[D\x7f\x1b\r" + "\x1b[200~" + long + "\x1b[201~")
+	if left := s.tmux("list-buffers"); left != "" {
+		t.Errorf("buffers were left: %s", left)
+	}
+}
+
+func TestKeysReachOnePaneWhateverItsMode(t *testing.T) {
+	s := start(t)
+	id, await := s.recorder("split-window")
+	other, awaitOther := s.recorder("split-window")
+	s.tmux("set-option", "-w", "synchronize-panes", "on", ";", "copy-mode", "-t", id)
+	look := s.look(id)
+	if !look.InMode || !look.Synchronized {
+		t.Errorf("got %+v", look.Pane)
+	}
+	s.ok(look.Press(t.Context(), CtrlU))
+	s.ok(s.look(other).Press(t.Context(), Enter))
+	await("\x15")
+	awaitOther("\r")
+}
+
+func TestNothingIsSentIntoAPaneThatChanged(t *testing.T) {
+	for name, change := range map[string][]string{
+		"copy mode":    {"copy-mode"},
+		"synchronized": {"set-option", "-w", "synchronize-panes", "on"},
+		"split":        {"split-window", "-d", "cat"},
+		"respawned":    {"respawn-pane", "-k", "cat"},
+		"typed into":   {"send-keys", "x"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := start(t)
+			before := s.look("%0")
+			s.tmux(change...)
+			s.until("the change", func() bool { return s.look("%0").stamp != before.stamp })
+			for _, err := range []error{before.Press(t.Context(), Enter), before.Paste(t.Context(), "ours"), before.Close(t.Context())} {
+				if !errors.Is(err, ErrChanged) {
+					t.Errorf("got %v, want ErrChanged", err)
+				}
+			}
+			if after := s.look("%0"); strings.Contains(after.Screen, "ours") || after.CursorY != 0 || s.tmux("list-buffers") != "" {
+				t.Errorf("something was sent, or left: %q", after.Screen)
+			}
+		})
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	s := start(t)
+	dir := filepath.Join(s.dir, hostile)
+	s.ok(os.Mkdir(dir, 0o700))
+	report := Program{Argv: []string{"/bin/sh", "-c", `echo "$0 $PATH" >made; exec /bin/cat`, hostile}, Dir: dir, Path: "/given"}
+	pane, err := NewWindow(t.Context(), s.socket, "main", report)
+	s.ok(err)
+	s.until("the program", func() bool {
+		made, _ := os.ReadFile(filepath.Join(dir, "made"))
+		return string(made) == hostile+" /given\n"
+	})
+	s.ok(pane.NameWindow(t.Context(), "-"+hostile))
+	s.ok(pane.SetOption(t.Context(), "@note", hostile))
+
+	look := s.look(pane.ID)
+	if look.Window != (Window{Name: "-" + hostile, Panes: 1, Siblings: 1}) || look.Options["@note"] != hostile || look.Target != "main:1.0" {
+		t.Errorf("got %+v", look.Pane)
+	}
+	s.ok(pane.AutoNameWindow(t.Context()))
+	s.ok(pane.SetOption(t.Context(), "@note", ""))
+	if look = s.look(pane.ID); !look.Window.AutoNamed || look.Options["@note"] != "" {
+		t.Errorf("got %+v", look.Pane)
+	}
+}
+
+func TestDeadPaneIsReadAndRespawned(t *testing.T) {
+	s := start(t)
+	pane := s.look("%0").Pane
+	program := Program{Argv: []string{"/bin/sh", "-i"}, Dir: s.dir}
+	if pane.Respawn(t.Context(), program) == nil {
+		t.Fatal("a live pane was respawned")
+	}
+	s.ok(pane.SetOption(t.Context(), "remain-on-exit", "on"))
+	if own, err := pane.OwnOption(t.Context(), "remain-on-exit"); own != "on" || err != nil {
+		t.Errorf("the pane's own option is %q, %v", own, err)
+	}
+	s.ok(syscall.Kill(pane.PID, syscall.SIGKILL))
+	s.until("the pane to die", func() bool { return s.look("%0").Dead })
+	s.ok(pane.Respawn(t.Context(), program))
+	if look := s.look("%0"); look.Dead || look.PID == pane.PID {
+		t.Errorf("got %+v", look.Pane)
+	}
+}
+
+func TestGonePanesAndServersAreToldApart(t *testing.T) {
+	s := start(t)
+	first := s.look("%0")
+	gone := s.look(s.tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "cat"))
+	s.ok(gone.Close(t.Context()))
+	if _, err := gone.Look(t.Context()); !errors.Is(err, ErrPaneGone) {
+		t.Errorf("a closed pane gives %v", err)
+	}
+	if looks, err := LookAll(t.Context(), first.Server, []string{gone.ID, "%0; kill-server", "%0"}); len(looks) != 1 || looks[0].ID != "%0" || err != nil {
+		t.Errorf("got %d looks, %v", len(looks), err)
+	}
+
+	s.tmux("kill-server")
+	s.until("no server", func() bool { _, err := Panes(t.Context(), s.socket); return errors.Is(err, ErrNoServer) })
+	if _, err := Panes(t.Context(), s.socket+"-never"); !errors.Is(err, ErrNoServer) {
+		t.Errorf("a missing socket gives %v", err)
+	}
+
+	s.tmux("-f", "/dev/null", "new-session", "-d", "cat")
+	if _, err := first.Look(t.Context()); !errors.Is(err, ErrPaneGone) {
+		t.Errorf("a restarted server's %%0 gives %v", err)
+	}
+	if err := first.Press(t.Context(), Enter); !errors.Is(err, ErrChanged) {
+		t.Errorf("a key for the old %%0 gives %v", err)
+	}
+}
+
+func TestHungServerMeetsADeadline(t *testing.T) {
+	s := start(t)
+	server := s.look("%0").Server
+	s.ok(syscall.Kill(server.PID, syscall.SIGSTOP))
+	defer func() { s.ok(syscall.Kill(server.PID, syscall.SIGCONT)) }()
+	_, err := Panes(context.Background(), s.socket)
+	if err == nil || !strings.Contains(err.Error(), "did not answer") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCurrent(t *testing.T) {
+	for variable, want := range map[string][2]string{"": {}, "junk": {}, "/tmp/a,b,77,3": {"/tmp/a,b", "$3"}} {
+		if socket, session := Current(func(string) string { return variable }); [2]string{socket, session} != want {
+			t.Errorf("%q gives %q, %q", variable, socket, session)
+		}
+	}
+}
+
+// Whatever a name or a screen holds, it comes back as it was and shifts no field.
+func FuzzParseLooks(f *testing.F) {
+	f.Add("name", "row\n", "7")
+	f.Add("a|b\n<c<", "\x1b[2m|<\n\n", "")
+	f.Fuzz(func(t *testing.T, name, screen, number string) {
+		var record strings.Builder
+		for _, field := range fields {
+			value := map[string]string{"#{window_name}": name, "#{cursor_x}": number, "#{pane_id}": "%4"}[field.format]
+			record.WriteString(value + fieldEnd)
+		}
+		out := recordStart + record.String() + "\n" + screen
+		looks, err := parseLooks(out+out, "socket", nil)
+		if err != nil {
+			if number == "" && !strings.Contains(name+screen, nonce) {
+				t.Fatal(err)
+			}
+			return
+		}
+		if len(looks) != 2 || looks[1].ID != "%4" || looks[0].Window.Name != name || looks[0].Screen != screen {
+			t.Fatalf("got %+v", looks)
+		}
+	})
+}
