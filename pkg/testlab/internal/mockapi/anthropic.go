@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"time"
 )
 
 func (s *Server) routeAnthropic(mux *http.ServeMux) {
@@ -82,16 +81,11 @@ func (m messagesRequest) record(header http.Header) Request {
 
 func (s *Server) serveMessages(w http.ResponseWriter, req *http.Request) {
 	var body messagesRequest
-	if err := json.NewDecoder(req.Body).Decode(&body); err != nil {
-		writeError(w, http.StatusBadRequest, err.Error())
+	if !decode(w, req, &body) {
 		return
 	}
-	r, err := s.answer(body.record(req.Header))
-	switch {
-	case err != nil:
-		writeError(w, http.StatusBadRequest, "bad script: "+err.Error())
-	case r.status != 0:
-		writeError(w, r.status, "scripted failure")
+	switch r, ok := s.answer(w, body.record(req.Header), claudeTools); {
+	case !ok:
 	case body.Stream:
 		streamReply(req.Context(), w, body.Model, r)
 	default:
@@ -100,11 +94,7 @@ func (s *Server) serveMessages(w http.ResponseWriter, req *http.Request) {
 }
 
 func streamReply(ctx context.Context, w http.ResponseWriter, model string, r reply) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(event, fields string) {
-		fmt.Fprintf(w, "event: %s\ndata: {\"type\":%q%s}\n\n", event, event, fields)
-		_ = http.NewResponseController(w).Flush() // a client that has left ends ctx
-	}
+	send := typedEvents(w)
 	say := func(text string) {
 		send("content_block_delta", `,"index":0,"delta":{"type":"text_delta","text":`+quote(text)+`}`)
 	}
@@ -117,13 +107,7 @@ func streamReply(ctx context.Context, w http.ResponseWriter, model string, r rep
 		send("content_block_delta", `,"index":0,"delta":{"type":"input_json_delta","partial_json":`+quote(r.input)+`}`)
 	} else {
 		send("content_block_start", `,"index":0,"content_block":{"type":"text","text":""}`)
-		say(r.text)
-	}
-	for i := range r.seconds {
-		say(fmt.Sprintf("word%d ", i))
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if !r.speak(ctx, say) {
 			return
 		}
 	}
@@ -136,19 +120,4 @@ func assistantMessage(model, blocksJSON, stopJSON string) string {
 	return fmt.Sprintf(`{"id":"msg_%s","type":"message","role":"assistant","model":%s,"content":[%s],`+
 		`"stop_reason":%s,"stop_sequence":null,"usage":{"input_tokens":100,"output_tokens":1}}`,
 		rand.Text(), quote(model), blocksJSON, stopJSON)
-}
-
-func writeError(w http.ResponseWriter, status int, message string) {
-	writeJSON(w, status, `{"type":"error","error":{"type":"invalid_request_error","message":`+quote(message)+`}}`)
-}
-
-func writeJSON(w http.ResponseWriter, status int, body string) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	fmt.Fprint(w, body)
-}
-
-func quote(text string) string {
-	data, _ := json.Marshal(text) // every string has a JSON form
-	return string(data)
 }

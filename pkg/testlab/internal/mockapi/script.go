@@ -32,11 +32,18 @@ const (
 	Title   = "Repo survey"
 )
 
-var phrases = map[string]string{
-	Summarise:       Say(Summary),
-	AskBack:         Say("I can use Postgres or SQLite. Which one do you want?"),
-	WriteEssay:      Slow(600),
-	FailRequest:     Error(400),
+// phrasebook gives the script for each phrase.
+type phrasebook map[string]string
+
+var talk = phrasebook{
+	Summarise:   Say(Summary),
+	AskBack:     Say("I can use Postgres or SQLite. Which one do you want?"),
+	WriteEssay:  Slow(600),
+	FailRequest: Error(400),
+}
+
+// Each agent has its own names for tools, and the other two have only some of them.
+var claudeTools = phrasebook{
 	NeedPermission:  Tool("Bash", `{"command":"touch marker && chmod 600 marker","description":"Create the marker file"}`),
 	RunSlowTest:     Tool("Bash", `{"command":"tail -f README","description":"Run the slow test"}`),
 	StartServer:     Tool("Bash", `{"command":"sleep 1500","description":"Start the dev server","run_in_background":true}`),
@@ -47,6 +54,16 @@ var phrases = map[string]string{
 	WatchLog:        Tool("Monitor", `{"description":"app log","timeout_ms":1800000,"command":"tail -n0 -f README"}`),
 	CheckHourly:     Tool("CronCreate", `{"cron":"7 * * * *","prompt":"`+Summarise+`","recurring":true}`),
 	WakeLater:       Tool("ScheduleWakeup", `{"delaySeconds":1800,"reason":"wait for CI","prompt":"`+Summarise+`","noop":false}`),
+}
+
+var codexTools = phrasebook{
+	NeedPermission: Tool("exec_command", `{"cmd":"touch marker","sandbox_permissions":"require_escalated","justification":"May I?"}`),
+	StartServer:    Tool("exec_command", `{"cmd":"sleep 1500","yield_time_ms":300}`),
+	Delegate:       Tool("multi_agent_v1.spawn_agent", `{"message":"`+WriteEssay+`"}`),
+}
+
+var opencodeTools = phrasebook{
+	NeedPermission: Tool("bash", `{"command":"touch marker","description":"Create the marker file"}`),
 }
 
 // Say returns the script for a reply of text.
@@ -73,7 +90,7 @@ type reply struct {
 // suggestionMark is in the prompt by which Claude Code asks what its user might type next.
 const suggestionMark = "SUGGESTION MODE"
 
-func scriptFor(r Request) string {
+func scriptFor(r Request, tools phrasebook) string {
 	prompt := r.Prompt()
 	switch {
 	case strings.Contains(prompt, suggestionMark):
@@ -85,9 +102,11 @@ func scriptFor(r Request) string {
 	case strings.HasPrefix(prompt, "@"):
 		return prompt
 	}
-	for phrase, script := range phrases {
-		if strings.HasPrefix(strings.ToLower(prompt), phrase) {
-			return script
+	for _, book := range []phrasebook{talk, tools} {
+		for phrase, script := range book {
+			if strings.HasPrefix(strings.ToLower(prompt), phrase) {
+				return script
+			}
 		}
 	}
 	return Say("Noted.")

@@ -89,6 +89,8 @@ func Start() *Server {
 	s := &Server{}
 	mux := http.NewServeMux()
 	s.routeAnthropic(mux)
+	mux.HandleFunc("POST /v1/responses", s.serveResponses)
+	mux.HandleFunc("POST /v1/chat/completions", s.serveChat)
 	s.http = httptest.NewServer(mux)
 	return s
 }
@@ -119,13 +121,24 @@ func (s *Server) AnswerOneShots(script string) {
 	s.oneShot = script
 }
 
-// answer records a request and picks its reply.
-func (s *Server) answer(r Request) (reply, error) {
+// answer records a request and picks its reply. If that is a failure, answer sends it and returns false.
+func (s *Server) answer(w http.ResponseWriter, request Request, tools phrasebook) (reply, bool) {
+	r, err := parseScript(s.record(request, tools))
+	switch {
+	case err != nil:
+		writeError(w, http.StatusBadRequest, "bad script: "+err.Error())
+	case r.status != 0:
+		writeError(w, r.status, "scripted failure")
+	}
+	return r, err == nil && r.status == 0
+}
+
+func (s *Server) record(r Request, tools phrasebook) (script string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, r)
 	if r.Kind == OneShot && s.oneShot != "" {
-		return parseScript(s.oneShot)
+		return s.oneShot
 	}
-	return parseScript(scriptFor(r))
+	return scriptFor(r, tools)
 }
