@@ -134,7 +134,8 @@ func checkThread(t thread, isMain bool, in agent.Input, skips *agent.Skips) {
 	}
 	switch {
 	case isMain && t.inTurn() && !in.Caller:
-		skips.Add(agent.Busy, "a turn is running")
+		// The rollout does not tell the two apart.
+		skips.Add(agent.Busy, "a turn is running, or waiting for an approval")
 	case !isMain && t.inTurn():
 		skips.Add(agent.Background, "a subagent or another thread is in the middle of a turn")
 	case t.isSubagent() && t.justEnded(in.Now):
