@@ -3,6 +3,7 @@
 PREFIX ?= $(HOME)/.local
 # Flags for "reaper service install", such as --dry-run or --linger.
 SERVICE_FLAGS ?=
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 .PHONY: install uninstall dist
 
@@ -13,4 +14,4 @@ uninstall: ## Remove the service and the program; parked sessions stay resumable
 	@scripts/dist-install.sh uninstall "$(PREFIX)"
 
 dist: build ## Build archives, packages and checksums in dist/
-	scripts/dist.sh "$(VERSION)"
+	scripts/dist.sh "$(VERSION)" $(PLATFORMS)

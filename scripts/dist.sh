@@ -1,10 +1,11 @@
 #!/bin/sh
-# Usage: dist.sh VERSION
+# Usage: dist.sh VERSION SYSTEM/ARCHITECTURE...
 # Builds the release files in dist/. bin/reaper must be built: it writes its own
 # completions and manual.
 set -eu
 
 version=$1
+shift
 root=$PWD
 nfpm=github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 umask 022
@@ -56,8 +57,6 @@ export PACKAGE_VERSION
 rm -rf dist
 mkdir dist
 stage_common "$stage/common"
-for system in linux darwin; do
-	for architecture in amd64 arm64; do release "$system" "$architecture"; done
-done
+for platform; do release "${platform%/*}" "${platform#*/}"; done
 (cd dist && sha256 reaper* >checksums.txt)
 cat dist/checksums.txt
