@@ -1,0 +1,26 @@
+package main
+
+import "fmt"
+
+func (b *bench) list() {
+	const sessions, trials = 50, 21
+	l, _ := b.lab(sessions)
+	l.Daemon()
+	waitEligible(l, sessions)
+	var times []float64
+	for range trials {
+		times = append(times, seconds(func() { l.Reaper("list").WantCode(0) }))
+	}
+	b.report("list, 50 sessions, daemon running", 1000*median(times), 150, "ms", "")
+}
+
+func (b *bench) gate() {
+	const trials = 101
+	l, _ := b.lab(5)
+	var gated, bare []float64
+	for range trials {
+		gated = append(gated, seconds(func() { l.Reaper("gate", "--", "true").WantCode(0) }))
+		bare = append(bare, seconds(func() { l.Run("true").WantCode(0) }))
+	}
+	b.report("What gate adds, with room", 1000*(median(gated)-median(bare)), 30, "ms", fmt.Sprintf("to %.1f", 1000*median(bare)))
+}
