@@ -30,9 +30,18 @@ func (p *parking) exit(ctx context.Context, j job) error {
 		}
 		reached("pasted", p.record)
 	}
+	if err := p.order(ctx, j, typed); err != nil {
+		return err
+	}
+	reached("sent", p.record)
+	return p.awaitExit(ctx, exitPatience)
+}
 
-	p.record.Attempt.Sent = true
-	if err := p.shelf.Save(p.record); err != nil {
+// order presses Enter on what was typed or, with nothing typed, sends SIGTERM.
+func (p *parking) order(ctx context.Context, j job, typed string) error {
+	ahead, attempt := p.record, *p.record.Attempt
+	ahead.Attempt, attempt.Sent = &attempt, true
+	if err := p.shelf.Save(ahead); err != nil {
 		return err
 	}
 	err := until(ctx, echoPatience, func() (bool, error) {
@@ -40,18 +49,19 @@ func (p *parking) exit(ctx context.Context, j job) error {
 		switch {
 		case err != nil:
 			return false, err
-		case p.record.Attempt.BySignal:
-			return true, p.record.Process.Signal(syscall.SIGTERM)
+		case typed == "":
+			err = p.record.Process.Signal(syscall.SIGTERM)
+		default:
+			err = look.Press(ctx, tmuxctl.Enter)
 		}
-		return true, look.Press(ctx, tmuxctl.Enter)
+		// A call that failed in any other way may still have got through.
+		p.record.Attempt.Sent = !errors.Is(err, tmuxctl.ErrChanged)
+		return true, err
 	})
-	if err != nil {
-		// A call that failed may still have got through, but these did not.
-		p.record.Attempt.Sent = !errors.As(err, new(objection)) && !errors.Is(err, errTimeout)
-		return err
+	if !p.record.Attempt.Sent {
+		_ = p.shelf.Save(p.record) // if it fails, a crash during the undo costs a wait
 	}
-	reached("sent", p.record)
-	return p.awaitExit(ctx, exitPatience)
+	return err
 }
 
 const remainOnExit = "remain-on-exit"

@@ -152,7 +152,7 @@ func (p *parking) write(ctx context.Context, j job, s *session, look tmuxctl.Loo
 	}
 	if previous, err := p.shelf.Load(s.ID); err == nil {
 		if previous.State == shelf.Parking {
-			return object(agent.Backoff, "an earlier attempt is still being undone")
+			return object(agent.Backoff, "an earlier attempt has not ended yet")
 		}
 		record.Attempt.Previous = &previous
 	} else if !errors.Is(err, fs.ErrNotExist) {

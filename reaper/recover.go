@@ -3,7 +3,6 @@ package reaper
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/reaper/reaper/pkg/shelf"
@@ -23,9 +22,9 @@ func (r *Reaper) recover(ctx context.Context, record shelf.Record) error {
 	if err != nil {
 		return err
 	}
-	p.late, p.touched = true, record.Pane != nil && !record.Attempt.BySignal
+	p.late, p.touched = true, record.Pane != nil && !record.Attempt.BySignal && !record.Attempt.TakenBack
 
-	if record.Attempt.Sent {
+	if record.Attempt.Sent && !record.Attempt.TakenBack {
 		_ = p.awaitExit(ctx, p.exitTimeLeft(ctx)) // if it has not gone, undo sees why
 	}
 	if record.Process.Alive() && !p.undo(ctx) {
@@ -50,7 +49,7 @@ func (p *parking) exitTimeLeft(ctx context.Context) time.Duration {
 	}
 	// With the command still in the box, Enter was most likely never pressed.
 	look, err := lookAt(ctx, p.record.Pane.Ref)
-	if err == nil && strings.Contains(readScreen(p.kind, look).Input, p.kind.Traits().ExitCommand) {
+	if err == nil && p.holdsOurs(readScreen(p.kind, look)) {
 		return min(left, time.Second)
 	}
 	return left

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reaper/reaper/internal/units"
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/tmuxctl"
 )
@@ -92,8 +93,8 @@ func (r *Reaper) tidy(ctx context.Context, v *survey, chores []chore) {
 		*seen, _ = r.shelf.Load(seen.ID) // one that has been removed is zero
 	}
 	v.records = slices.DeleteFunc(v.records, func(record shelf.Record) bool { return record.ID == "" })
-	if err := r.shelf.PruneSetbacks(); err != nil {
-		r.log.Debugf("pruning setbacks: %v", err)
+	if err := r.shelf.Prune(); err != nil {
+		r.log.Debugf("pruning the shelf: %v", err)
 	}
 }
 
@@ -141,7 +142,7 @@ func (r *Reaper) archive(ctx context.Context, record shelf.Record, state shelf.S
 		r.log.Debugf("cannot unmark a pane: %v", err)
 	}
 	wasWaiting := record.State.Waiting()
-	record.State, record.ArchivedAt = state, at
+	record.State, record.ArchivedAt, record.Resumer = state, at, proctree.ID{}
 	if _, err := r.syncWorktree(ctx, record); err != nil {
 		r.report(record, err)
 	}

@@ -12,16 +12,24 @@ import (
 	"github.com/reaper/reaper/tmuxctl"
 )
 
+// lingering is how long an agent that took its order to exit, and is still there,
+// may yet obey it. On a machine that is swapping, that can be minutes.
+const lingering = 5 * time.Minute
+
 // undo puts the pane back as its user had it, and takes the attempt off the shelf.
-// If it cannot see that all is as it was, the record stays for a later survey to
-// try again. It reports whether the agent turned out to have exited after all.
+// If it cannot see that all is as it was, or the agent may yet exit, the record
+// stays for a later survey. It reports whether the agent has exited after all.
 func (p *parking) undo(ctx context.Context) (exited bool) {
 	var err error
 	if p.touched {
 		err = p.takeBack(ctx)
+		p.record.Attempt.TakenBack = err == nil
 	}
 	if !p.record.Process.Alive() {
 		return true
+	}
+	if err == nil && p.record.Attempt.Sent && time.Since(p.record.ParkedAt).Abs() < lingering {
+		err = errors.New("it may yet exit")
 	}
 	if err == nil {
 		err = p.releasePane(ctx)
@@ -42,30 +50,27 @@ func (p *parking) undo(ctx context.Context) (exited bool) {
 func (p *parking) takeBack(ctx context.Context) error {
 	ours := p.kind.Traits().ExitCommand
 	var cancelled, erased bool
-	var before agent.View
-	var steadySince time.Time
-
 	return until(ctx, p.patience(echoPatience), func() (bool, error) {
 		look, err := lookAt(ctx, p.record.Pane.Ref)
 		if err != nil || !p.record.Process.Alive() {
 			return true, err
 		}
 		view := readScreen(p.kind, look)
-		if view.Input != before.Input || steadySince.IsZero() {
-			before, steadySince = view, time.Now()
-		}
 		opened := view.ExitQuestion != nil || p.stuck && !view.HasBox && !look.Watched
-		switch holdsOurs := strings.Contains(view.Input, ours); {
+		switch {
 		case !p.inForeground():
 		case opened && p.record.Attempt.Sent && !cancelled:
 			err = look.Press(ctx, tmuxctl.Escape)
 			cancelled = err == nil
 		case !view.HasBox:
-		case !holdsOurs:
+		case !p.holdsOurs(view):
+			// A command that stood in the box all through a break was never entered.
+			if cancelled || erased && p.late {
+				p.record.Attempt.Sent = false
+			}
 			return erased || !p.unseen, nil
-		case erased, view.Input != ours && time.Since(steadySince) < typingPause:
-		default:
-			keys, possible := erasure(view, ours)
+		case !erased:
+			keys, possible := erasure(view, ours, look.Watched)
 			if !possible {
 				p.log.Warnf("%s is still in the input box of %s, amid text typed at the same moment", ours, p.name())
 				return true, nil
@@ -77,30 +82,41 @@ func (p *parking) takeBack(ctx context.Context) error {
 	})
 }
 
+// holdsOurs reports whether the exit command in the input box is reaper's. After a
+// break it is not known to have been pasted, and a draft may merely mention it.
+func (p *parking) holdsOurs(view agent.View) bool {
+	at := strings.Index(view.Input, p.kind.Traits().ExitCommand)
+	return at == 0 || at > 0 && !p.late
+}
+
 // inForeground tells the agent's own input box from one that it left on the screen.
 func (p *parking) inForeground() bool {
 	process, err := proctree.Lookup(p.record.Process.PID)
 	return err == nil && process.InForeground() && !process.Stopped
 }
 
-// typingPause is how long someone must have stopped typing before reaper edits
-// around their text, so that none of their keys is still on its way.
-const typingPause = 300 * time.Millisecond
+// These work in vim's normal mode too, where Home and Backspace do not.
+const (
+	toLineStart   tmuxctl.Keys = "\x01"
+	toLineEnd     tmuxctl.Keys = "\x05"
+	deleteForward tmuxctl.Keys = "\x1b[3~"
+)
 
 // erasure returns the keys that remove ours from the input box and leave the rest.
-func erasure(view agent.View, ours string) (keys tmuxctl.Keys, possible bool) {
-	_, after, _ := strings.Cut(view.Input, ours)
+// They count from the start of the line, so that keys which someone has pressed,
+// and which have yet to show, change nothing.
+func erasure(view agent.View, ours string, watched bool) (keys tmuxctl.Keys, possible bool) {
+	before, _, _ := strings.Cut(view.Input, ours)
 	// Each of these characters is one step of the cursor. A collapsed paste, which
 	// shows in brackets, is not.
-	countable := !strings.ContainsFunc(after, func(r rune) bool { return r > unicode.MaxASCII || r == '\n' || r == '[' })
+	countable := !strings.ContainsFunc(before, func(r rune) bool { return r > unicode.MaxASCII || r == '[' })
 	switch {
-	case view.Input == ours:
-		// Backspace does nothing in vim's normal mode.
-		return tmuxctl.CtrlU, view.AtEnd
-	case !view.AtEnd || !countable:
+	case !view.AtEnd || !countable || strings.Contains(view.Input, "\n"):
 		return "", false
+	case view.Input == ours && !watched:
+		return tmuxctl.CtrlU, true
 	}
-	return repeat(tmuxctl.Left, len(after)) + repeat(tmuxctl.Backspace, len(ours)) + repeat(tmuxctl.Right, len(after)), true
+	return toLineStart + repeat(tmuxctl.Right, len(before)) + repeat(deleteForward, len(ours)) + toLineEnd, true
 }
 
 func repeat(keys tmuxctl.Keys, n int) tmuxctl.Keys {

@@ -36,6 +36,8 @@ const (
 // Waiting reports whether a session in this state is there to be resumed.
 func (s State) Waiting() bool { return s == Parked || s == Closed || s == PaneGone }
 
+func (s State) known() bool { return s == Parking || s.Waiting() || s == Resumed || s == Dropped }
+
 // Record is the way back to one session.
 type Record struct {
 	Version int `json:"version"`
@@ -112,10 +114,12 @@ type Attempt struct {
 	Helpers []proctree.ID `json:"helpers,omitempty"`
 	// BySignal is set when the agent gets SIGTERM, and no keys.
 	BySignal bool `json:"by_signal,omitempty"`
-	// Sent is set once the Enter or the signal may have gone.
-	Sent  bool `json:"sent,omitempty"`
-	Close bool `json:"close,omitempty"`
-	Clean bool `json:"clean,omitempty"`
+	// Sent is set while the Enter or the signal may have gone, and may yet be obeyed.
+	Sent bool `json:"sent,omitempty"`
+	// TakenBack is set once nothing of reaper's is left on the agent's screen.
+	TakenBack bool `json:"taken_back,omitempty"`
+	Close     bool `json:"close,omitempty"`
+	Clean     bool `json:"clean,omitempty"`
 	// Terminal is that of an agent outside tmux, and InITerm is set if it is iTerm2's.
 	Terminal string `json:"terminal,omitempty"`
 	InITerm  bool   `json:"in_iterm,omitempty"`
@@ -150,7 +154,7 @@ func (s Shelf) Load(id string) (Record, error) {
 		return Record{}, err
 	case r.Version > recordVersion:
 		return Record{}, fmt.Errorf("%s was written by a newer reaper (format %d)", path, r.Version)
-	case r.Version < 1 || r.ID != id || len(r.Launch.Resume) == 0 || (r.State == Parking) != (r.Attempt != nil):
+	case r.Version < 1 || r.ID != id || len(r.Launch.Resume) == 0 || !r.State.known() || (r.State == Parking) != (r.Attempt != nil):
 		return Record{}, fmt.Errorf("%s is damaged: it is not a whole record of this session", path)
 	}
 	return r, nil

@@ -38,8 +38,8 @@ func (s Shelf) Setback(process proctree.ID) Setback {
 	return setback
 }
 
-// PruneSetbacks forgets the processes that are gone.
-func (s Shelf) PruneSetbacks() error {
+// pruneSetbacks forgets the processes that are gone.
+func (s Shelf) pruneSetbacks() error {
 	dir := filepath.Join(s.dir, "setbacks")
 	entries, err := os.ReadDir(dir)
 	errs := []error{ignoreMissing(err)}

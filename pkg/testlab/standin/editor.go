@@ -33,6 +33,8 @@ func (e *editor) control(k string) {
 	case keyBackspace:
 		e.bash = e.bash && e.cursor > 0
 		e.deleteBackTo(max(e.cursor-1, 0))
+	case keyDelete:
+		e.text = slices.Delete(e.text, e.cursor, min(e.cursor+1, len(e.text)))
 	case keyCtrlU:
 		start := e.cursor
 		for start > 0 && e.text[start-1] != '\n' {

@@ -27,6 +27,7 @@ const (
 	keyDown      = "\x1b[B"
 	keyRight     = "\x1b[C"
 	keyLeft      = "\x1b[D"
+	keyDelete    = "\x1b[3~"
 	keyShiftTab  = "\x1b[Z"
 	keyTmuxHome  = "\x1b[1~"
 	keyTmuxEnd   = "\x1b[4~"

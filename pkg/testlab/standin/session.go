@@ -120,7 +120,7 @@ func (s *session) replay(e entry, calls map[string]block) {
 
 func (s *session) run() (int, error) {
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGWINCH, syscall.SIGCONT)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGINT, syscall.SIGWINCH, syscall.SIGCONT, syscall.SIGUSR1)
 	if err := s.screen.open(s.settings.TUI == "fullscreen", s.model); err != nil {
 		return 0, err
 	}
@@ -145,6 +145,7 @@ func (s *session) run() (int, error) {
 			s.handleSignal(sig.(syscall.Signal))
 		}
 	}
+	s.screen.draw(s.view()) // the box empties as soon as /exit is taken
 	s.shutDown()
 	return *s.exitCode, nil
 }
@@ -155,6 +156,8 @@ func (s *session) handleSignal(sig syscall.Signal) {
 		s.screen.resize()
 	case sig == syscall.SIGCONT:
 		must(s.screen.acquire())
+	case sig == syscall.SIGUSR1:
+		s.queue = append(s.queue, prompt{cmp.Or(os.Getenv("STANDIN_NUDGE"), "carry on"), "scheduled"})
 	case s.knobs.fault != refuseExit:
 		s.exitCode = new(128 + int(sig))
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // Steps are the names of the pipeline's steps, in order. Not every park passes them all.
-var Steps = []string{"chosen", "recorded", "held", "pasted", "sent", "exited", "helpers-ended", "shell", "painted", "typed", "done"}
+var Steps = []string{"chosen", "recorded", "held", "pasted", "sent", "exited", "helpers-ended", "shell", "typed", "painted", "done"}
 
 // AnyStep stands for every step in [Lab.At].
 const AnyStep = "*"

@@ -71,7 +71,7 @@ func (s *server) open(w Window) *Pane {
 	} else if w.Name != "" {
 		args = append(args, "-n", w.Name)
 	}
-	args = append(args, "-d", "-P", "-F", "#{pane_id}", "-c", strings.ReplaceAll(cmp.Or(w.Dir, s.lab.Dir), "#", "##"), "env")
+	args = append(args, "-d", "-P", "-F", "#{pane_id}", "-c", keepSemicolon(strings.ReplaceAll(cmp.Or(w.Dir, s.lab.Dir), "#", "##")), "env")
 
 	command := w.Command
 	if command == nil {

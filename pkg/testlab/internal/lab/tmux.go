@@ -98,13 +98,25 @@ func (p *Pane) Attach() *Client {
 	l := p.server.lab
 	l.t.Helper()
 	p.Select()
+	return p.server.attach(p.Format("#{session_id}"))
+}
+
+// AttachTo attaches a client to a session, whichever window is current there.
+func (l *Lab) AttachTo(session string) *Client {
+	l.t.Helper()
+	return l.server.attach(session)
+}
+
+func (s *server) attach(session string) *Client {
+	l := s.lab
+	l.t.Helper()
 	dir, err := os.MkdirTemp(l.root, "client")
 	l.check(err)
 	terminal := l.newServer(filepath.Join(dir, "tmux.sock"))
 	terminal.start()
 	terminal.run("set-option", "-t", Session, "default-size", "100x31")
-	attach := append([]string{"env", "-u", "TMUX"}, p.server.argv("attach-session", "-t", p.Format("#{session_id}"))...)
-	c := &Client{terminal.open(Window{Command: attach}), p.server}
+	attach := append([]string{"env", "-u", "TMUX"}, s.argv("attach-session", "-t", session)...)
+	c := &Client{terminal.open(Window{Command: attach}), s}
 	tty := c.Format("#{pane_tty}")
 	l.Until("the client to attach", func() bool { return c.watched.hasClient(tty) })
 	return c
