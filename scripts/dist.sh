@@ -23,13 +23,15 @@ package_version() {
 
 # stage_common writes what every platform shares into the folder $1.
 stage_common() {
-	mkdir -p "$1/completions" "$1/man"
+	mkdir -p "$1/completions" "$1/man" "$1/contrib"
 	bin/reaper completion bash >"$1/completions/reaper.bash"
 	bin/reaper completion zsh >"$1/completions/_reaper"
 	bin/reaper completion fish >"$1/completions/reaper.fish"
 	bin/reaper man "$1/man"
 	gzip -9n "$1"/man/*
 	cp -R LICENSE README.md docs "$1"
+	# What the manual tells users to copy or load.
+	(cd contrib && cp -R claude-code grafana prometheus tmux "$1/contrib")
 }
 
 # release builds the files for the system $1 on the architecture $2.

@@ -36,6 +36,9 @@ contents:
   - src: docs
     dst: /usr/share/doc/reaper/docs
     type: tree
+  - src: contrib
+    dst: /usr/share/doc/reaper/contrib
+    type: tree
   - src: LICENSE
     dst: /usr/share/doc/reaper/copyright
     packager: deb
