@@ -23,7 +23,7 @@ func (r *Reaper) Restore(ctx context.Context, progress func(Parked, error)) erro
 		return err
 	}
 	defer unlock()
-	r.shelveLost(r.shelf.Snapshot().Sightings)
+	r.shelveLost(r.lastSightings(ctx))
 	v, err := r.surveyAndTidy(ctx, r.quickSurvey)
 	if err != nil {
 		return err
@@ -44,13 +44,26 @@ func (r *Reaper) Restore(ctx context.Context, progress func(Parked, error)) erro
 	}
 	var mu sync.Mutex
 	inParallel(opened, parallelParks, func(p *parking) {
-		err := p.handBack(context.WithoutCancel(ctx))
-		err = errors.Join(err, r.shelf.Save(p.record))
+		err := p.moveIn(ctx)
 		mu.Lock()
 		defer mu.Unlock()
 		progress(describeRecord(p.record), err)
 	})
 	return nil
+}
+
+// lastSightings returns the sessions that were last known to run. Those whose tmux
+// server has only just gone are given time to follow it.
+func (r *Reaper) lastSightings(ctx context.Context) []shelf.Sighting {
+	snapshot := r.shelf.Snapshot()
+	ctx, cancel := context.WithTimeout(ctx, emptyPatience)
+	defer cancel()
+	for _, sighting := range snapshot.Sightings {
+		if record := sighting.WayBack; record != nil && record.Pane != nil && !serverRuns(record.Pane.Server) {
+			_ = sighting.Process.Wait(ctx) // one that stays is not lost
+		}
+	}
+	return snapshot.Sightings
 }
 
 // compareTargets puts "work:2.0" before "work:10.0".
@@ -82,6 +95,12 @@ func (r *Reaper) reopen(ctx context.Context, record shelf.Record) (*parking, err
 		err = pane.NameWindow(ctx, old.Window)
 	}
 	return p, err
+}
+
+// moveIn types the command in the window that reopen made.
+func (p *parking) moveIn(ctx context.Context) error {
+	err := p.handBack(context.WithoutCancel(ctx))
+	return errors.Join(err, p.shelf.Save(p.record))
 }
 
 // openWindow starts a shell like the given one in a new window.
