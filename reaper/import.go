@@ -15,7 +15,7 @@ import (
 // Imported is what Import did.
 type Imported struct {
 	Added []Parked
-	// Known counts the sessions that were on the shelf already, or have been resumed.
+	// Known counts the sessions that were on the shelf already, or are running.
 	Known int
 	// Skipped says, for each line, file or session that was passed over, why.
 	Skipped []string
@@ -76,6 +76,9 @@ func (r *Reaper) adopt(entry peers.Entry) (shelf.Record, error) {
 	}
 	if holder, _ := otherHolder(kind, record.Conversation, nil); holder.PID != 0 { // resuming asks again
 		return record, errKnown
+	}
+	if entry.UsedSince {
+		return record, errors.New("it has been resumed and used since it was parked")
 	}
 
 	source := record.Conversation

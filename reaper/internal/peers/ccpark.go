@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/reaper/reaper/internal/plain"
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/claude"
 	"github.com/reaper/reaper/pkg/card"
 )
 
@@ -47,7 +49,6 @@ type attempt struct {
 	OK     bool      `json:"ok"`
 	ID     string    `json:"sessionId"`
 	Name   string    `json:"name"`
-	Window string    `json:"window"`
 	Resume string    `json:"resume"`
 	MiB    int64     `json:"mb"`
 	Closed bool      `json:"closed"`
@@ -93,23 +94,28 @@ func (r *reader) fromAttempt(a attempt) (Entry, error) {
 	if a.Time.IsZero() {
 		return Entry{}, errors.New("it has no ts")
 	}
-	launch, err := parseResume(a.Resume, a.ID)
+	conversation := r.conversation(a.ID, "")
+	var launch agent.Launch
+	dir, argv, err := parseResume(a.Resume, a.ID)
+	if err == nil {
+		launch, err = relaunch(argv, dir, conversation)
+	}
 	if err != nil {
 		return Entry{}, fmt.Errorf("its resume command is refused: %w", err)
 	}
-	launch.Env = r.launchEnv
 	screenFile := filepath.Join(r.ccPark, "screens", a.ID+".txt")
 	screen, err := readFile(screenFile, maxScreenMiB)
 	r.report(screenFile, 0, err)
 	return Entry{
 		Tool:         CCPark,
-		Conversation: r.conversation(a.ID, ""),
+		Conversation: conversation,
 		Launch:       launch,
 		Title:        card.Line(a.Name),
 		ParkedAt:     a.Time,
-		Window:       card.Line(a.Window),
-		Closed:       a.Closed,
-		Freed:        max(a.MiB, 0) << 20,
-		Screen:       strings.Trim(plain.Text(screen), "\n"),
+		// The ledger has no line for a resume. Its times are whole seconds.
+		UsedSince: claude.LastActive(conversation).After(a.Time.Add(time.Second)),
+		Closed:    a.Closed,
+		Freed:     max(a.MiB, 0) << 20,
+		Screen:    strings.Trim(plain.Text(screen), "\n"),
 	}, nil
 }

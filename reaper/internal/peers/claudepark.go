@@ -96,10 +96,12 @@ func readRecord(path string) (record, error) {
 func (r *reader) fromRecord(path string, rec record) Entry {
 	c, err := rec.card()
 	r.report(path, 0, err)
+	conversation := r.conversation(rec.ID, rec.Transcript)
+	launch, _ := relaunch([]string{"claude"}, rec.Dir, conversation) // it has no flag to refuse
 	entry := Entry{
 		Tool:         ClaudePark,
-		Conversation: r.conversation(rec.ID, rec.Transcript),
-		Launch:       agent.Launch{Dir: rec.Dir, Env: r.launchEnv, Resume: []string{"claude", "--resume", rec.ID}, Fresh: []string{"claude"}},
+		Conversation: conversation,
+		Launch:       launch,
 		Title:        c.Title,
 		ParkedAt:     rec.ParkedAt,
 		Version:      card.Line(rec.Version),

@@ -9,28 +9,38 @@ import (
 	"unicode"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/claude"
 )
 
 // parseResume reads "cd DIR && claude FLAGS --resume ID", and nothing else.
-func parseResume(text, id string) (agent.Launch, error) {
+func parseResume(text, id string) (dir string, argv []string, err error) {
 	commands, err := splitCommands(text)
 	if err != nil {
-		return agent.Launch{}, err
+		return "", nil, err
 	}
 	if len(commands) != 2 || len(commands[0]) != 2 || commands[0][0] != "cd" || len(commands[1]) < 3 || commands[1][0] != "claude" {
-		return agent.Launch{}, errors.New(`it is not "cd DIR && claude … --resume ID"`)
+		return "", nil, errors.New(`it is not "cd DIR && claude … --resume ID"`)
 	}
-	dir, argv := commands[0][1], commands[1]
-	fresh, tail := argv[:len(argv)-2], argv[len(argv)-2:]
+	dir, argv = commands[0][1], commands[1]
 	switch {
 	case !filepath.IsAbs(dir):
-		return agent.Launch{}, errors.New("its directory is not absolute")
-	case !slices.Equal(tail, []string{"--resume", id}):
-		return agent.Launch{}, errors.New("it does not end by resuming this session")
-	case len(fresh) > 1 && !strings.HasPrefix(fresh[1], "-"):
-		return agent.Launch{}, errors.New("it gives claude a subcommand or a prompt")
+		return "", nil, errors.New("its directory is not absolute")
+	case !slices.Equal(argv[len(argv)-2:], []string{"--resume", id}):
+		return "", nil, errors.New("it does not end by resuming this session")
+	case !strings.HasPrefix(argv[1], "-"):
+		return "", nil, errors.New("it gives claude a subcommand or a prompt")
 	}
-	return agent.Launch{Dir: dir, Resume: argv, Fresh: slices.Clone(fresh)}, nil
+	return dir, argv, nil
+}
+
+// relaunch gives a peer's command the flag rules of a session that reaper parks.
+// A file that is missing now may be back by the time the session is resumed.
+func relaunch(argv []string, dir string, c agent.Conversation) (agent.Launch, error) {
+	launch, skips := claude.Relaunch(argv, dir, c)
+	if refused := skips.Without(agent.MissingFile, agent.NoConversation); len(refused) > 0 {
+		return launch, errors.New(refused[0].Detail)
+	}
+	return launch, nil
 }
 
 // splitCommands returns the words of commands joined by "&&". It refuses all

@@ -23,7 +23,7 @@ func TestWordsAreThoseOfAShell(t *testing.T) {
 }
 
 func TestAnythingElseIsRefused(t *testing.T) {
-	if _, err := parseResume("cd /a && claude --resume x", "x"); err != nil {
+	if _, _, err := parseResume("cd /a && claude --resume x", "x"); err != nil {
 		t.Fatal(err)
 	}
 	for _, text := range []string{
@@ -36,8 +36,8 @@ func TestAnythingElseIsRefused(t *testing.T) {
 		"cd /a && A=b claude --resume x", "cd /a && claude update --resume x", "cd '/a\x1b' && claude --resume x",
 		"cd '/a && claude --resume x", `cd "/a && claude --resume x`, `cd /a && claude --resume x\`,
 	} {
-		if launch, err := parseResume(text, "x"); err == nil {
-			t.Errorf("%q gave %+v", text, launch)
+		if _, argv, err := parseResume(text, "x"); err == nil {
+			t.Errorf("%q gave %q", text, argv)
 		}
 	}
 }

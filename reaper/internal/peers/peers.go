@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/claude"
 	"github.com/reaper/reaper/pkg/card"
 	"github.com/reaper/reaper/pkg/worktree"
 )
@@ -41,10 +42,10 @@ type Entry struct {
 	ParkedAt     time.Time
 
 	// From cc-park.
-	Window string // the window's name; its pane id is no use without the server's identity
-	Closed bool
-	Freed  int64 // bytes, by cc-park's more generous measure
-	Screen string
+	UsedSince bool
+	Closed    bool
+	Freed     int64 // bytes, by cc-park's more generous measure
+	Screen    string
 
 	// From claude-park.
 	Version string
@@ -72,18 +73,13 @@ func (p Problem) String() string {
 type Folders struct {
 	home, config, claude string
 	ccPark, claudePark   string
-	// launchEnv is what resuming needs of the environment, which neither peer stores.
-	launchEnv []string
 }
 
 // Locate finds the folders as the peers do, from the environment alone.
 func Locate(getenv func(string) string) Folders {
 	f := Folders{home: getenv("HOME")}
 	f.config = cmp.Or(getenv("XDG_CONFIG_HOME"), filepath.Join(f.home, ".config"))
-	f.claude = filepath.Join(f.home, ".claude")
-	if dir := getenv("CLAUDE_CONFIG_DIR"); dir != "" {
-		f.claude, f.launchEnv = dir, []string{"CLAUDE_CONFIG_DIR=" + dir}
-	}
+	f.claude = cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(f.home, ".claude"))
 	f.ccPark = filepath.Join(cmp.Or(getenv("XDG_STATE_HOME"), filepath.Join(f.home, ".local", "state")), "cc-park")
 	f.claudePark = cmp.Or(getenv("CLAUDE_PARK_DIR"), filepath.Join(f.claude, "parked"))
 	return f
@@ -147,9 +143,7 @@ func (f Folders) conversation(id, recorded string) agent.Conversation {
 	if isFile(c.Transcript) {
 		return c
 	}
-	if found, _ := fs.Glob(os.DirFS(f.claude), "projects/*/"+id+".jsonl"); len(found) > 0 {
-		c.Transcript = filepath.Join(f.claude, found[0])
-	}
+	c.Transcript = cmp.Or(claude.Locate(f.claude, id).Transcript, c.Transcript)
 	return c
 }
 

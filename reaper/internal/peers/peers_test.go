@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -39,13 +40,13 @@ func TestRead(t *testing.T) {
 	const claude = fixtures + "/claude"
 	env := []string{"CLAUDE_CONFIG_DIR=" + claude}
 	plainLaunch := func(dir, id string) agent.Launch {
-		return agent.Launch{Dir: dir, Env: env, Resume: []string{"claude", "--resume", id}, Fresh: []string{"claude"}}
+		return agent.Launch{Dir: dir, Env: env, Resume: []string{"claude", "--resume", id}, Fresh: []string{"claude", "--"}}
 	}
 	flags := []string{"claude", "--model", "opus", "--settings", `{"a": "$HOME"}`}
 	want := []Entry{{
-		Tool: CCPark, Title: "rollout", ParkedAt: october(26), Window: "api", Closed: true, Freed: 412 << 20,
+		Tool: CCPark, Title: "rollout", ParkedAt: october(26), Closed: true, Freed: 412 << 20,
 		Conversation: agent.Conversation{ID: id("a"), Home: claude, Transcript: claude + "/projects/-home-dev-it-s-mine/" + id("a") + ".jsonl"},
-		Launch:       agent.Launch{Dir: "/home/dev/it's mine", Env: env, Fresh: flags, Resume: append(flags, "--resume", id("a"))},
+		Launch:       agent.Launch{Dir: "/home/dev/it's mine", Env: env, Fresh: append(slices.Clip(flags), "--"), Resume: append(slices.Clip(flags), "--resume", id("a"))},
 		Screen:       "● The rollout is still waiting on your sign-off.",
 	}, {
 		Tool: ClaudePark, Title: "Add retries", ParkedAt: october(25), Version: "2.1.328",
