@@ -51,8 +51,11 @@ func Main(m interface{ Run() int }) {
 // returns the first failure.
 func Run(body func(T)) error {
 	sealIfReal()
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	// A closed standard output must not end the program before its clean-ups. It is
+	// no interrupt: the mock API raises the same signal when an agent hangs up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	r := &runner{}
 	select {
