@@ -11,7 +11,12 @@ import (
 
 func post(t *testing.T, s *Server, body string) (status int, answer string) {
 	t.Helper()
-	resp, err := http.Post(s.URL()+"/v1/messages?beta=true", "application/json", strings.NewReader(body))
+	return postTo(t, s, "/v1/messages?beta=true", body)
+}
+
+func postTo(t *testing.T, s *Server, path, body string) (status int, answer string) {
+	t.Helper()
+	resp, err := http.Post(s.URL()+path, "application/json", strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,5 +70,25 @@ func TestRequestsAreRecorded(t *testing.T) {
 	}
 	if n := len(s.Requests()); n != 2 {
 		t.Errorf("%d requests in all, want 2", n)
+	}
+}
+
+func TestTheOpenAIFormatsFollowTheScript(t *testing.T) {
+	s := Start()
+	defer s.Close()
+	const responses, chat = "/v1/responses", "/v1/chat/completions"
+	const ask = `{"role":"user","content":"` + NeedPermission + `"}`
+	for _, c := range []struct{ path, body, want string }{
+		{responses, `{"input":[` + ask + `]}`, `"name":"exec_command"`},
+		{responses, `{"input":[` + ask + `,{"type":"function_call_output"}]}`, `"text":"Done."`},
+		{responses, `{"input":[{"role":"user","content":"` + Delegate + `"}]}`, `"namespace":"multi_agent_v1","name":"spawn_agent"`},
+		{responses, `{"text":{"format":{"type":"json_schema"}},"input":[` + ask + `]}`, `\"title\": \"` + Title},
+		{chat, `{"tools":[{}],"messages":[` + ask + `]}`, `"name":"bash"`},
+		{chat, `{"tools":[{}],"messages":[` + ask + `,{"role":"tool","content":"output"}]}`, `"content":"Done."`},
+		{chat, `{"messages":[` + ask + `]}`, `"content":"` + Title + `"`},
+	} {
+		if _, answer := postTo(t, s, c.path, c.body); !strings.Contains(answer, c.want) {
+			t.Errorf("%s %s: got %s, want %s in it", c.path, c.body, answer, c.want)
+		}
 	}
 }
