@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// promptRows is the room left under the last screen: a blank row, a prompt of
-	// up to three, and the row onto which the command may wrap.
-	promptRows = 5
+	// promptRows is what a command must leave of the screen: the closing rule, a
+	// blank row, and a prompt of two.
+	promptRows = 4
 
 	// tmux moves what a cleared screen showed into the scrollback.
 	clearScreen = "\x1b[0m\x1b[H\x1b[2J"
@@ -35,38 +35,58 @@ var causes = map[shelf.Trigger]string{
 	shelf.Imported: "imported",
 }
 
-// lastScreen returns the rows to show above the prompt: as much of the end of
-// screen as fits in height, as plain text, between two rules.
-func lastScreen(record shelf.Record, screen string, width, height int) []string {
-	when := func(t time.Time) string { return t.Local().Format("Mon 15:04") }
-	parked := fmt.Sprintf("── parked %s (%s)", when(record.ParkedAt), causes[record.Trigger])
-	bottom := parked + ", last active " + when(record.LastActive) + " · press " + bannerEnd
-	for _, shorter := range []string{parked + " · press " + bannerEnd, "── parked · " + bannerEnd} {
-		if ansi.StringWidth(bottom) > width || record.LastActive.IsZero() {
-			bottom, record.LastActive = shorter, record.ParkedAt
-		}
+// abovePrompt returns the output that moves a prompt down from the top of the
+// screen, and fills the gap with the last screen and a blank row. The cursor moves
+// with the prompt, so the shell is none the wiser.
+func abovePrompt(look tmuxctl.Look, record shelf.Record, screen string) string {
+	// The top row is already spare if all that it holds is the mark of Ctrl-C.
+	erase, spare := "", 0
+	if look.CursorY > 0 && shell.Blank(shell.Rows(look)[0]) {
+		erase, spare = "\x1b[2K", 1
 	}
+	free := look.Height - 1 - look.CursorY
+	if free == 0 {
+		return ""
+	}
+	rows := lastScreen(record, screen, look.Width, free+spare-1)
+	down := min(len(rows)+1-spare, free)
+	return fmt.Sprintf("\x1b7\x1b[0m\x1b[H%s\x1b[%dL%s\x1b8\x1b[%[2]dB", erase, down, strings.Join(rows, "\r\n"))
+}
 
-	rows := []string{bottom}
-	if text := strings.Trim(plain.Text(screen), "\n"); text != "" && height > 2 {
-		body := strings.Split(strings.ReplaceAll(strings.TrimRight(text, " \n"), "\t", " "), "\n")
-		rows = append(append([]string{bannerTop}, body[max(0, len(body)-(height-2)):]...), bottom)
+// lastScreen returns as much of the end of screen as fits in height, as plain text
+// between two rules. The closing rule is always there.
+func lastScreen(record shelf.Record, screen string, width, height int) []string {
+	var rows []string
+	if text := strings.TrimLeft(strings.TrimRight(plain.Text(screen), " \n"), "\n"); text != "" {
+		rows = strings.Split(strings.ReplaceAll(text, "\t", " "), "\n")
 	}
-	if rebuild := rebuildNote(record); rebuild != "" && len(rows) > 2 {
-		rows = slices.Insert(rows, len(rows)-1, plain.Line(rebuild))
+	if rebuild := rebuildNote(record); rebuild != "" {
+		rows = append(rows, plain.Line(rebuild))
 	}
+	if rows = rows[max(0, len(rows)-max(0, height-2)):]; len(rows) > 0 {
+		rows = slices.Insert(rows, 0, bannerTop)
+	}
+	rows = append(rows, closingRule(record, width))
 	for i, row := range rows {
 		rows[i] = ansi.Truncate(row, width, "…")
 	}
 	return rows
 }
 
-// endsWithBanner reports whether nothing but a fresh prompt can lie between the
-// banner and the cursor, as when reaper was stopped just before it typed.
-func endsWithBanner(look tmuxctl.Look) bool {
-	rows := shell.Rows(look)
-	return look.CursorX == 0 && look.CursorY > 0 && look.CursorY <= len(rows) && strings.HasSuffix(rows[look.CursorY-1], bannerEnd)
+// closingRule says as much as fits in width.
+func closingRule(record shelf.Record, width int) string {
+	when := func(t time.Time) string { return t.Local().Format("Mon 15:04") }
+	parked := fmt.Sprintf("── parked %s (%s)", when(record.ParkedAt), causes[record.Trigger])
+	full := parked + ", last active " + when(record.LastActive) + " · press " + bannerEnd
+	if !record.LastActive.IsZero() && ansi.StringWidth(full) <= width {
+		return full
+	}
+	if short := parked + " · press " + bannerEnd; ansi.StringWidth(short) <= width {
+		return short
+	}
+	return "── parked · " + bannerEnd
 }
 
-// eraseRow blanks a row, counted from 0, and leaves the cursor where it was.
-func eraseRow(row int) string { return fmt.Sprintf("\x1b7\x1b[%d;1H\x1b[2K\x1b8", row+1) }
+func hasBanner(look tmuxctl.Look) bool {
+	return slices.ContainsFunc(shell.Rows(look), func(row string) bool { return strings.HasPrefix(row, "── parked ") })
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/reaper/reaper/pkg/proctree"
@@ -46,7 +45,7 @@ func (p *parking) getShell(ctx context.Context) error {
 var errInUse = errors.New("its pane has been used since")
 
 // handBack leaves the last screen and the resume command in the pane. If the shell
-// is not back in time, the command stays owed, for a later survey to type.
+// is not back in time, or its user is, the command stays owed, for a later survey.
 func (p *parking) handBack(ctx context.Context) error {
 	pane := p.record.Pane
 	look, err := p.awaitPrompt(ctx)
@@ -56,9 +55,12 @@ func (p *parking) handBack(ctx context.Context) error {
 	if err == nil {
 		err = p.typeCommand(ctx, look)
 	}
-	switch pane.Owed = errors.Is(err, errTimeout); {
+	if err == nil {
+		err = p.paint(ctx)
+	}
+	switch pane.Owed = errors.Is(err, errTimeout) || errors.Is(err, errWatched); {
 	case pane.Owed:
-		p.log.Debugf("the shell of %s is not back yet", p.name())
+		p.log.Debugf("the command of %s is still to be typed: %v", p.name(), err)
 	case errors.Is(err, errInUse), errors.Is(err, errGarbled):
 		p.warn(fmt.Errorf("no command was typed, because %w; run: reaper resume %s", err, p.record.ID))
 	default:
@@ -71,15 +73,32 @@ func (p *parking) handBack(ctx context.Context) error {
 func (p *parking) awaitPrompt(ctx context.Context) (look tmuxctl.Look, err error) {
 	err = p.untilPrompt(ctx, p.patience(promptPatience), func(seen tmuxctl.Look) (bool, error) {
 		look = seen
-		return !p.late || !look.Watched, nil
+		return true, p.unwatched(look)
 	})
 	return look, err
 }
 
+// errWatched means that someone has come to the pane, and may be typing.
+var errWatched = errors.New("someone is looking at its pane")
+
+// unwatched objects to a viewer, other than one who has just parked the session from within.
+func (p *parking) unwatched(look tmuxctl.Look) error {
+	if look.Watched && (p.late || p.record.Trigger != shelf.Self) {
+		return errWatched
+	}
+	return nil
+}
+
 // untilPrompt calls try each time that the shell is seen at a prompt, until it is done.
 func (p *parking) untilPrompt(ctx context.Context, patience time.Duration, try func(tmuxctl.Look) (bool, error)) error {
+	// An agent leaves the cursor at the start of a row, and most prompts do not.
+	return p.untilDrawn(ctx, patience, func(look tmuxctl.Look) bool { return look.CursorX > 0 }, try)
+}
+
+// untilDrawn is untilPrompt, given how to tell that a prompt has been drawn.
+func (p *parking) untilDrawn(ctx context.Context, patience time.Duration, drawn func(tmuxctl.Look) bool, try func(tmuxctl.Look) (bool, error)) error {
 	// A shell can seem to listen for a moment between two commands. A prompt proves
-	// that it does, but some prompts end with the cursor on a line of its own.
+	// that it does, and so does keeping at it for this long.
 	const unprompted = 800 * time.Millisecond
 	var since time.Time
 	return until(ctx, patience, func() (bool, error) {
@@ -89,13 +108,13 @@ func (p *parking) untilPrompt(ctx context.Context, patience time.Duration, try f
 			return false, err
 		case !p.record.Pane.Shell.Process.Alive():
 			return false, errInUse
-		case !shell.Listening(p.record.Pane.Shell, look.Pane):
+		case !shell.Listening(p.record.Pane.Shell, look.Pane), shell.Waiting(p.record.Pane.Shell, p.record.Process):
 			since = time.Time{}
 			return false, nil
 		case since.IsZero():
 			since = time.Now()
 		}
-		if look.CursorX == 0 && time.Since(since) < unprompted {
+		if !drawn(look) && time.Since(since) < unprompted {
 			return false, nil
 		}
 		return try(look)
@@ -107,57 +126,59 @@ var errGarbled = errors.New("the shell did not show it as it was given")
 // typeCommand types the resume command as it is or, if it will not stand at a
 // prompt, a command that reads it from a file.
 func (p *parking) typeCommand(ctx context.Context, look tmuxctl.Look) error {
-	command := shell.Resume(p.record.Launch)
+	pane, command := p.record.Pane, shell.Resume(p.record.Launch)
 	path, err := p.shelf.Path(p.record.ID, shelf.Script)
 	if err != nil {
 		return err
 	}
-	for _, text := range []string{command, shell.Source(path)} {
-		if prompt, held := shell.Holds(look, text); held {
-			p.record.Pane.Typed, p.record.Pane.Prompt = text, prompt
-			return nil
+	if p.late {
+		for _, text := range []string{command, shell.Source(path)} {
+			if prompt, held := shell.Holds(look, text); held {
+				pane.Typed, pane.Prompt = text, prompt
+				return nil
+			}
+		}
+		if !shell.Bare(look) {
+			return errInUse
 		}
 	}
-	if p.late && !shell.Bare(look) && !endsWithBanner(look) {
-		return errInUse
-	}
 
-	if shell.Typeable(command, look.Width*(look.Height-promptRows)) {
-		if err := p.typeBelowScreen(ctx, look, command); !errors.Is(err, errGarbled) {
+	if shell.Typeable(command, look.Width*(look.Height-promptRows)) && shell.Reads(pane.Shell, command) {
+		if err := p.typeAfresh(ctx, command); !errors.Is(err, errGarbled) {
 			return err
 		}
 	}
 	if err := p.shelf.Write(p.record.ID, shelf.Script, []byte(command+"\n")); err != nil {
 		return err
 	}
-	return p.typeBelowScreen(ctx, look, shell.Source(path))
+	return p.typeAfresh(ctx, shell.Source(path))
 }
 
-// typeBelowScreen paints the last screen, gets a fresh prompt under it, and types text there.
-func (p *parking) typeBelowScreen(ctx context.Context, look tmuxctl.Look, text string) error {
+// typeAfresh types text at a new prompt, on a screen that holds nothing else.
+// Whatever was typed as the agent left goes to the scrollback, and is not run.
+func (p *parking) typeAfresh(ctx context.Context, text string) error {
 	pane := p.record.Pane
-	last, _ := p.shelf.Read(p.record.ID, shelf.LastScreen) // a lost or imported session may have none
-	rows := lastScreen(p.record, string(last), look.Width, look.Height-promptRows-len(text)/max(look.Width, 1))
-	if err := shell.Show(look.TTY, clearScreen+strings.Join(append(rows, ""), "\r\n")); err != nil {
-		return err
-	}
-
-	// Whatever was typed as the agent left is discarded, not run.
-	err := until(ctx, echoPatience, func() (bool, error) {
-		look, err := lookAt(ctx, pane.Ref)
-		if err != nil || !shell.Listening(pane.Shell, look.Pane) || look.CursorY < len(rows) && look.CursorX > 0 {
+	anyway := func(tmuxctl.Look) bool { return true }
+	err := p.untilDrawn(ctx, promptPatience, anyway, func(look tmuxctl.Look) (bool, error) {
+		if err := p.unwatched(look); err != nil {
 			return false, err
+		}
+		if !shell.Cleared(look) {
+			return false, shell.Show(look.TTY, clearScreen)
 		}
 		return true, look.Press(ctx, shell.Reset(pane.Shell))
 	})
 	if err != nil {
 		return err
 	}
-	reached("painted", p.record)
-
-	err = p.untilPrompt(ctx, promptPatience, func(look tmuxctl.Look) (bool, error) {
-		if look.CursorY <= len(rows) && len(rows) < look.Height-1 {
-			return false, nil
+	err = p.untilDrawn(ctx, promptPatience, shell.Prompted, func(look tmuxctl.Look) (bool, error) {
+		if err := p.unwatched(look); err != nil {
+			return false, err
+		}
+		if !shell.Prompted(look) { // it may be ignoring Ctrl-C
+			if err := look.Press(ctx, tmuxctl.CtrlU); err != nil {
+				return false, err
+			}
 		}
 		return true, look.Paste(ctx, text)
 	})
@@ -165,23 +186,38 @@ func (p *parking) typeBelowScreen(ctx context.Context, look tmuxctl.Look, text s
 		return err
 	}
 	err = until(ctx, echoPatience, func() (held bool, err error) {
-		if look, err = lookAt(ctx, pane.Ref); err == nil {
-			pane.Prompt, held = shell.Holds(look, text)
+		look, err := lookAt(ctx, pane.Ref)
+		if err != nil {
+			return false, err
 		}
+		pane.Prompt, held = shell.Holds(look, text)
 		// Someone may have pressed Enter already.
-		return held || err == nil && !shell.Listening(pane.Shell, look.Pane) && !look.InMode, err
+		return held || shell.Running(pane.Shell), nil
 	})
 	if errors.Is(err, errTimeout) {
 		return errGarbled
 	}
+	if err == nil {
+		pane.Typed = text
+		reached("typed", p.record)
+	}
+	return err
+}
+
+// paint puts the last screen above the command. It comes last, when the room that
+// the prompt and the command leave is known, and the shell has nothing more to draw.
+func (p *parking) paint(ctx context.Context) error {
+	look, err := lookAt(ctx, p.record.Pane.Ref)
 	if err != nil {
 		return err
 	}
-	pane.Typed = text
-	reached("typed", p.record)
-
-	if shown := shell.Rows(look); len(rows) < look.CursorY && strings.HasSuffix(shown[len(rows)], "^C") {
-		return shell.Show(look.TTY, eraseRow(len(rows)))
+	if _, held := shell.Holds(look, p.record.Pane.Typed); !held || hasBanner(look) {
+		return nil
 	}
+	last, _ := p.shelf.Read(p.record.ID, shelf.LastScreen) // a lost or imported session may have none
+	if err := shell.Show(look.TTY, abovePrompt(look, p.record, string(last))); err != nil {
+		return err
+	}
+	reached("painted", p.record)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,29 +59,54 @@ func fromShell(ctx context.Context, agent, host proctree.Detail, pane tmuxctl.Pa
 		return nil, err
 	}
 	// An alias or a function in a start-up file can hide the assignment.
-	lines := strings.Split(history+covered+startUpText(agent), "\n")
+	text := history + covered + startUpText(agent)
 
-	// bash puts a command's own variables ahead of all others, of which SHELL is first.
+	// bash puts a command's own variables ahead of all others, of which SHELL is
+	// among the first.
 	var ahead []string
 	if name(host.Exe) == "bash" {
 		ahead = agent.Env[:max(0, slices.Index(agent.Env, "SHELL="+agent.Getenv("SHELL")))]
 	}
 	return func(name, value string) bool {
-		return slices.Contains(ahead, name+"="+value) || slices.ContainsFunc(lines, func(line string) bool {
-			return assignsFor(line, name, value, filepath.Base(agent.Argv[0]))
-		})
+		return assignsOnce(text, name, value, filepath.Base(agent.Argv[0])) ||
+			slices.Contains(ahead, name+"="+value) && !strings.Contains(text, "export "+name)
 	}, nil
 }
 
-// assignsFor reports whether line gives name this value for program alone.
-func assignsFor(line, name, value, program string) bool {
-	before, after, found := strings.Cut(line, name+"=")
-	if !found || strings.Contains(before, "export ") || strings.HasPrefix(strings.TrimSpace(line), "#") {
-		return false
+// shellWord matches one word of a command, quotes and substitutions included.
+const shellWord = `(?:'[^'\n]*'|\$?\([^)\n]*\)|"[^"\n]*"|[^\s'";&|()])*`
+
+var (
+	// exporting ends the text before an assignment that lasts.
+	exporting = regexp.MustCompile(`(?:export|declare|typeset)(?: +(?:-\w+|\w+=` + shellWord + `))* +$`)
+	comment   = regexp.MustCompile(`^\s*# `)
+	unquoted  = strings.NewReplacer(`'`, "", `"`, "", `\`, "")
+)
+
+// assignsOnce reports whether text gives name this value for one command: as
+// "NAME=value command" does, or "set -lx" in a fish function. A value that was
+// computed cannot be compared, and counts only if the command is program.
+func assignsOnce(text, name, value, program string) bool {
+	quoted := regexp.QuoteMeta(name)
+	prefix := regexp.MustCompile(`\b` + quoted + `=(` + shellWord + `)(?:[ \t]+\w+=` + shellWord + `)*[ \t]+([^\s;&|#=]+(?:[\s;&|].*|$))`)
+	local := regexp.MustCompile(`\bset +(?:-lx|-xl|-fx|-xf|-l +-x|-x +-l) +` + quoted + ` +(` + shellWord + `)`)
+	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\\\n", " "), "\n") {
+		if !strings.Contains(line, name) || comment.MatchString(line) {
+			continue
+		}
+		if match := local.FindStringSubmatch(line); match != nil && (unquoted.Replace(match[1]) == value || computed(match[1])) {
+			return true
+		}
+		if match := prefix.FindStringSubmatch(line); match != nil && !exporting.MatchString(line[:strings.Index(line, match[0])]) {
+			if unquoted.Replace(match[1]) == value || computed(match[1]) && strings.Contains(match[2], program) {
+				return true
+			}
+		}
 	}
-	after = strings.TrimLeft(after, `'"`)
-	return (strings.HasPrefix(after, value) || strings.HasPrefix(after, "$")) && strings.Contains(after, program)
+	return false
 }
+
+func computed(word string) bool { return strings.ContainsAny(word, "$(`") }
 
 // fromTmux judges an agent that tmux started, whose successor will be a new shell.
 func fromTmux(ctx context.Context, agent, _ proctree.Detail, pane tmuxctl.Pane) (evidence, error) {
@@ -106,11 +132,13 @@ func startUpText(agent proctree.Detail) string {
 	}
 	zsh := cmp.Or(agent.Getenv("ZDOTDIR"), home)
 	config := cmp.Or(agent.Getenv("XDG_CONFIG_HOME"), home+"/.config")
+	functions, _ := filepath.Glob(config + "/fish/functions/*.fish") // a bad pattern matches nothing
+	snippets, _ := filepath.Glob(config + "/fish/conf.d/*.fish")
 	var text []byte
-	for _, path := range []string{
-		home + "/.profile", home + "/.bash_profile", home + "/.bashrc", home + "/.bash_aliases",
+	for _, path := range slices.Concat(functions, snippets, []string{
+		home + "/.profile", home + "/.bash_profile", home + "/.bashrc", home + "/.bash_aliases", agent.Getenv("ENV"),
 		zsh + "/.zshenv", zsh + "/.zprofile", zsh + "/.zshrc", config + "/fish/config.fish",
-	} {
+	}) {
 		content, _ := os.ReadFile(path) // most are not there
 		text = append(append(text, content...), '\n')
 	}

@@ -44,7 +44,8 @@ func Host(agent proctree.Detail, parents []proctree.Detail, pane tmuxctl.Pane) (
 			return shelf.Shell{}, fmt.Errorf("it runs under %s, which is not a shell that reaper knows", parent.Name)
 		case call.file:
 			return shelf.Shell{}, fmt.Errorf("it runs under a script, %s, which may do more than start it", parent.Name)
-		case call.script == "" && parent.Group == agent.Group:
+		// fish has no subshells, and keeps what a sourced file starts in its own group.
+		case call.script == "" && parent.Group == agent.Group && name(parent.Argv[0]) != "fish":
 			return shelf.Shell{}, fmt.Errorf("it runs in a subshell of %s, which may have more to run after it", parent.Name)
 		case call.script == "":
 			return interactive(parent, call), nil

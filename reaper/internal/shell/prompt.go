@@ -31,11 +31,33 @@ func Listening(s shelf.Shell, pane tmuxctl.Pane) bool {
 	return editingLine(pane.TTY)
 }
 
-// Reset returns the keys that discard the command line and draw a new prompt.
+// Waiting reports whether s, though it seems to be listening, waits for a command
+// that it has started since the process agent: a slow prompt's, say. The terminal's
+// mode gives that away in bash and zsh, but not in dash or fish.
+func Waiting(s shelf.Shell, agent proctree.ID) bool {
+	if !slices.Contains([]string{"dash", "sh", "fish"}, name(s.Program)) {
+		return false
+	}
+	table, err := proctree.Snapshot()
+	return err != nil || slices.ContainsFunc(table.Tree(s.Process.PID), func(p proctree.Process) bool {
+		return p.Parent == s.Process.PID && p.InForeground() && p.Start > agent.Start
+	})
+}
+
+// Running reports whether s has given its terminal to a command.
+func Running(s shelf.Shell) bool {
+	process, err := proctree.Lookup(s.Process.PID)
+	return err == nil && !process.InForeground()
+}
+
+const ctrlL tmuxctl.Keys = "\f"
+
+// Reset returns the keys that discard the command line and draw a new prompt on a
+// cleared screen. Enter is never one: a line that survived Ctrl-C would be run.
 func Reset(s shelf.Shell) tmuxctl.Keys {
 	if name(s.Program) == "fish" {
-		// fish draws no prompt for Ctrl-C on an empty line.
-		return tmuxctl.CtrlC + tmuxctl.Enter
+		// fish can miss Ctrl-C while it runs a function, and draws no prompt for it on an empty line.
+		return tmuxctl.CtrlC + tmuxctl.CtrlU + ctrlL
 	}
 	return tmuxctl.CtrlC
 }
@@ -45,15 +67,27 @@ func Rows(look tmuxctl.Look) []string {
 	return strings.Split(strings.TrimSuffix(ansi.Strip(look.Screen), "\n"), "\n")
 }
 
-// atCursor splits the screen at the cursor: the rows up to it, and the rest of its row.
-func atCursor(look tmuxctl.Look) (before []string, after string) {
-	rows := Rows(look)
-	if look.CursorY >= len(rows) {
-		return nil, ""
+// Blank reports whether text shows nothing, apart from the mark that Ctrl-C leaves.
+func Blank(text string) bool { return strings.TrimSpace(strings.ReplaceAll(text, "^C", "")) == "" }
+
+// Prompted reports whether a shell has drawn on a screen that was cleared.
+func Prompted(look tmuxctl.Look) bool { return !Blank(ansi.Strip(look.Screen)) }
+
+// Cleared reports whether the screen is empty, with the cursor in its corner.
+func Cleared(look tmuxctl.Look) bool {
+	return look.CursorX == 0 && look.CursorY == 0 && !Prompted(look)
+}
+
+// upToCursor returns the screen as far as the cursor, and whether the line ends there.
+func upToCursor(look tmuxctl.Look) (rows []string, atEnd bool) {
+	if rows = Rows(look); look.CursorY >= len(rows) {
+		return nil, false
 	}
 	row := rows[look.CursorY]
 	left := ansi.Truncate(row, look.CursorX, "")
-	return append(rows[:look.CursorY], left), row[len(left):]
+	// A right-hand prompt keeps its distance.
+	right := row[len(left):]
+	return append(rows[:look.CursorY], left), strings.TrimSpace(right) == "" || strings.HasPrefix(right, "  ")
 }
 
 var digits = regexp.MustCompile(`\d+`)
@@ -62,9 +96,8 @@ var digits = regexp.MustCompile(`\d+`)
 // It also returns the last word before the command, by which a later look can
 // tell that nothing was put in front. A clock in that word may move on.
 func Holds(look tmuxctl.Look, command string) (prompt string, held bool) {
-	rows, after := atCursor(look)
-	// A right-hand prompt keeps its distance.
-	if strings.TrimSpace(after) != "" && !strings.HasPrefix(after, "  ") {
+	rows, atEnd := upToCursor(look)
+	if !atEnd {
 		return "", false
 	}
 	// Shells wrap a long line in different ways, so spaces at a row's ends prove nothing.
@@ -85,12 +118,18 @@ func Holds(look tmuxctl.Look, command string) (prompt string, held bool) {
 	return "", false
 }
 
-var promptEnd = regexp.MustCompile(`[$%#>❯›»λ➜→] ?$`)
+// promptSign ends most prompts. A second one in the row may have been typed.
+var promptSign = regexp.MustCompile(`[$%#>❯›»λ➜→]( |$)`)
 
-// Bare reports whether the cursor plainly stands at a prompt with nothing typed.
-// It errs towards no: not every prompt ends in a sign.
+// Bare reports whether the cursor plainly stands at a prompt with nothing typed,
+// or on a screen that has been cleared for one. It errs towards no: not every
+// prompt ends in a sign.
 func Bare(look tmuxctl.Look) bool {
-	rows, after := atCursor(look)
-	return len(rows) > 0 && promptEnd.MatchString(rows[len(rows)-1]) &&
-		(strings.TrimSpace(after) == "" || strings.HasPrefix(after, "  "))
+	rows, atEnd := upToCursor(look)
+	if !atEnd {
+		return false
+	}
+	row := rows[len(rows)-1]
+	sign := promptSign.FindStringIndex(row)
+	return Cleared(look) || sign != nil && sign[1] == len(row)
 }

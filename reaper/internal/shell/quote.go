@@ -4,11 +4,14 @@
 package shell
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/pkg/shelf"
 )
 
 // bareWord means nothing special to any of our shells. zsh expands a leading "=".
@@ -47,9 +50,27 @@ func Resume(launch agent.Launch) string {
 const maxTyped = 1000
 
 // Typeable reports whether command can stand at a prompt with so many cells of
-// room. A tab would complete, and a newline would run it.
+// room. A tab would complete, a newline would run it, and zsh shows a combining
+// mark as its number.
 func Typeable(command string, cells int) bool {
-	return len(command) <= min(maxTyped, cells) && !strings.ContainsFunc(command, func(r rune) bool { return !unicode.IsPrint(r) })
+	unfit := func(r rune) bool { return !unicode.IsPrint(r) || unicode.IsMark(r) }
+	return len(command) <= min(maxTyped, cells) && !strings.ContainsFunc(command, unfit)
+}
+
+var utf8Locale = regexp.MustCompile(`(?i)utf-?8`)
+
+// Reads reports whether s would take text for what it is. Outside a UTF-8 locale,
+// a line editor can take the bytes of an accented letter for editing keys.
+func Reads(s shelf.Shell, text string) bool {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return true
+	}
+	process, err := proctree.Lookup(s.Process.PID)
+	if err != nil {
+		return false
+	}
+	getenv := proctree.Describe(process).Getenv
+	return utf8Locale.MatchString(cmp.Or(getenv("LC_ALL"), getenv("LC_CTYPE"), getenv("LANG")))
 }
 
 // Source returns the command that runs a file in the current shell.
