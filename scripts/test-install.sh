@@ -56,7 +56,7 @@ from_package() {
 	(cd dist && sha256sum --quiet --check checksums.txt)
 	dpkg-deb --extract dist/*.deb "$work/root"
 	for file in lib/systemd/user/reaper.service share/man/man1/reaper.1.gz share/bash-completion/completions/reaper \
-		share/doc/reaper/contrib/grafana/reaper.json; do
+		share/reaper/reaper.tmux share/doc/reaper/contrib/grafana/reaper.json; do
 		[ -s "$work/root/usr/$file" ] || fail "the .deb has no /usr/$file"
 	done
 	want_version "$work/root/usr/bin/reaper" "$1" "the .deb of a tag"

@@ -19,6 +19,8 @@ contents:
     dst: /usr/bin/reaper
   - src: reaper.service
     dst: /usr/lib/systemd/user/reaper.service
+  - src: contrib/tmux/reaper.tmux
+    dst: /usr/share/reaper/reaper.tmux
   - src: man/*
     dst: /usr/share/man/man1/
   - src: completions/reaper.bash
