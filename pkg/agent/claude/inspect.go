@@ -191,7 +191,8 @@ func (l *look) lastActive() time.Time {
 	if status.Sub(l.Digest.ExitAt).Abs() < settling && l.entry.Status != "busy" {
 		status = time.Time{} // the change came of cancelling /exit's question
 	}
-	return latest(l.own[0].Started, status, l.Digest.Newest, l.Subagents.Newest)
+	// Since is the process's start as it was first read. A second reading can be a little later.
+	return latest(cmp.Or(l.Digest.Since, l.own[0].Started), status, l.Digest.Newest, l.Subagents.Newest)
 }
 
 func (l *look) launch() (agent.Launch, agent.Skips) {

@@ -33,7 +33,8 @@ func (t *turn) add(e *entry) {
 	case e.Type == "system" || isMarkup(text):
 		*t = turn{Unfinished: "a command or a notice followed the last reply"}
 	default:
-		*t = turn{Unfinished: "the last turn did not end with a reply", Open: true}
+		// What a command such as /context reports is written as if said, and gets no reply.
+		*t = turn{Unfinished: "the last turn did not end with a reply", Open: !e.IsMeta}
 	}
 }
 
