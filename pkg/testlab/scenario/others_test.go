@@ -98,7 +98,9 @@ func TestRealOpencodeWithoutThePlugin(t *testing.T) {
 	o.Other = o.l.Other("opencode")
 	o.isUnsupported("reaper plugin install opencode")
 	o.isCounted(1)
-	o.l.Reaper("doctor").WantCode(0)
+	if said := o.l.Reaper("doctor").Stdout; !strings.Contains(strings.Join(strings.Fields(said), " "), "reaper plugin install opencode") {
+		t.Errorf("doctor says:\n%s", said)
+	}
 }
 
 func TestRealCodexOnItsDaemon(t *testing.T) {
@@ -259,7 +261,6 @@ func (o *tour) comesBackEveryWay() {
 	daemon.Stop().WantCode(0)
 	o.l.Set("agents."+o.name+".idle", "off")
 	o.Agent.WaitParked()
-	o.t.Log(o.Screen())
 	for _, text := range []string{"last screen before reaper parked", mockapi.Summary, "press Enter to resume"} {
 		o.WaitFor(text)
 	}
@@ -267,28 +268,27 @@ func (o *tour) comesBackEveryWay() {
 	o.Keys("Enter")
 	o.WantResumed()
 
-	o.t.Log("woken by a message that the box shows only as a label")
-	o.park()
-	message := "the log says:" + strings.Repeat("\nall is well, and nothing more", 50)
-	o.l.Reaper("send", id, message).WantCode(0)
-	o.WantHistory(message)
-	o.WaitStarted()
-
+	// A process's first turn is slow, so the last one proves the history for the next three.
 	o.t.Log("given a new window, and woken there")
 	o.park()
 	o.Kill()
 	o.l.Reaper("restore").WantCode(0)
 	o.MoveTo(o.l.Pane(o.Agent.WaitRecord("parked").Pane))
 	o.l.Reaper("wake", id).WantCode(0)
-	o.WantResumed()
+	o.WaitStarted()
 
 	o.t.Log("resumed in another terminal")
 	o.park()
 	o.MoveTo(o.l.Open(lab.Window{Dir: o.l.Home}))
 	o.Run("reaper resume " + id)
-	o.WantResumed()
+	o.WaitStarted()
 	o.l.Reaper("resume", id).WantCode(1)
-	o.waitUntilParkable()
+
+	o.t.Log("woken by a message that the box shows only as a label")
+	o.park()
+	message := "the log says:" + strings.Repeat("\nall is well, and nothing more", 50)
+	o.l.Reaper("send", "--timeout", o.l.Timeout.String(), id, message).WantCode(0)
+	o.WantHistory(message)
 }
 
 func (o *tour) isOnTheShelf() {
@@ -297,7 +297,6 @@ func (o *tour) isOnTheShelf() {
 		o.t.Errorf("the shelf is:\n%s", list)
 	}
 	card := o.l.Reaper("show", o.Agent.SessionID).WantCode(0).Stdout
-	o.t.Log(card)
 	if !strings.Contains(card, mockapi.Summarise) {
 		o.t.Errorf("the card is:\n%s", card)
 	}

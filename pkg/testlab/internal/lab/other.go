@@ -20,7 +20,8 @@ func NewWithOthers(t T) *Lab {
 	t.Helper()
 	l := New(t, WithEnv("MOCK_API_KEY=made-up", "npm_config_offline=true",
 		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
-		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_SHARE=1", "OPENCODE_DISABLE_CLAUDE_CODE=1"))
+		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_SHARE=1", "OPENCODE_DISABLE_CLAUDE_CODE=1",
+		"OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER=1"))
 	l.check(checkSealed())
 	l.Timeout = max(l.Timeout, 90*time.Second) // opencode is slow to start on a crowded machine
 
@@ -34,6 +35,10 @@ func NewWithOthers(t T) *Lab {
 	l.WriteFile(".codex/config.toml", fmt.Sprintf(codexConfig, l.API.URL(), l.Dir))
 	l.WriteFile(".codex/app-server-daemon/settings.json", `{"updater":{"autoUpdateEnabled":false}}`)
 	l.WriteFile(".config/opencode/opencode.json", fmt.Sprintf(opencodeConfig, l.API.URL()))
+	l.WriteFile(".local/state/opencode/kv.json", `{"animations_enabled":false}`) // to spare the CPU
+	// Or opencode would spend its first seconds trying to install this.
+	l.WriteFile(".config/opencode/node_modules/.keep", "")
+	l.WriteFile(".config/opencode/package-lock.json", `{"packages":{"":{"dependencies":{"@opencode-ai/plugin":"*"}}}}`)
 	return l
 }
 
@@ -51,7 +56,7 @@ projects.%q.trust_level = "trusted"
 `
 
 const opencodeConfig = `{
-  "autoupdate": false, "share": "disabled", "enabled_providers": ["mock"],
+  "autoupdate": false, "share": "disabled", "snapshot": false, "enabled_providers": ["mock"],
   "model": "mock/mock-model", "small_model": "mock/mock-model",
   "provider": {"mock": {"npm": "@ai-sdk/openai-compatible", "name": "Mock",
     "options": {"baseURL": "%s/v1", "apiKey": "made-up"}, "models": {"mock-model": {"name": "Mock model"}}}},
