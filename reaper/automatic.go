@@ -25,6 +25,7 @@ func (d *daemon) pass(ctx context.Context, occasion occasion) {
 	d.narrator.problem("survey", v.problem())
 	earlier := d.sightings
 	d.last, d.sightings = v, v.handOver(earlier)
+	d.vigil.watch(ctx, d.sightings)
 
 	d.poll() // the survey may have found new cgroups, and has taken time
 	result := d.act(ctx, v, occasion)

@@ -48,6 +48,7 @@ type daemon struct {
 	// last is the latest survey, and sightings what it hands to the next.
 	last      *survey
 	sightings []shelf.Sighting
+	vigil     vigil
 	// oomKills counts from start-up, through reloads.
 	oomKills func() (uint64, error)
 }
@@ -96,6 +97,8 @@ func (d *daemon) turn(ctx context.Context) {
 	case <-ctx.Done():
 	case settings := <-d.Reload:
 		d.adopt(settings)
+	case process := <-d.vigil.ended:
+		d.release(process)
 	case <-time.After(rest):
 	}
 	if gap, lost := lostTime(began, time.Now(), meant); lost {

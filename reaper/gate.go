@@ -63,11 +63,15 @@ func (r *Reaper) admit(ctx context.Context, group pressure.Group, locked bool) e
 	if _, refused := r.refusal(group, r.budgetNow(ctx)); !refused {
 		return nil
 	}
-	v, err := r.surveyOnce(ctx)
+	mayPark, take := locked && !r.shelf.Paused(), r.quickSurvey
+	if mayPark {
+		take = r.surveyOnce
+	}
+	v, err := take(ctx)
 	if err != nil {
 		return err
 	}
-	if locked && !r.shelf.Paused() {
+	if mayPark {
 		scopes, _ := r.meter.Read([]pressure.Group{group}, v.memory())
 		scopes = slices.DeleteFunc(scopes, func(s pressure.Scope) bool { return !s.Refusing() })
 		verdicts := decide(v.sessions, scopes, rules{settings: r.settings, now: v.at, automatic: true})

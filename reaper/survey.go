@@ -145,6 +145,10 @@ func (r *Reaper) surveyOnce(ctx context.Context) (*survey, error) {
 			return r.survey(ctx, v.sightings())
 		}
 	}
+	// Any that lack one are ruled out by more than that.
+	for _, s := range v.sessions {
+		s.Skips = s.Skips.Without(agent.FirstSight)
+	}
 	return v, nil
 }
 

@@ -1,7 +1,6 @@
 package proctree
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -24,7 +23,7 @@ func readDetail(p Process) Detail {
 }
 
 func readStrings(path string) []string {
-	data, err := os.ReadFile(path)
+	data, err := readFile(path, make([]byte, 8<<10))
 	if err != nil {
 		return nil
 	}

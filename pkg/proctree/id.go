@@ -90,18 +90,21 @@ func (id ID) Signal(sig syscall.Signal) error {
 // has reaped it, or else the context's error. It need not be a child.
 func (id ID) Wait(ctx context.Context) error {
 	id.sleepUntilExit(ctx)
-	for id.Alive() {
+	for start := time.Now(); id.Alive(); {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(exitPoll):
+		case <-time.After(min(fastestExitPoll+time.Since(start)/10, slowestExitPoll)):
 		}
 	}
 	return nil
 }
 
-// exitPoll paces Wait where the kernel gives no notice of an exit.
-const exitPoll = 10 * time.Millisecond
+// These pace Wait where the kernel gives no notice of an exit. A wait can last for days.
+const (
+	fastestExitPoll = 10 * time.Millisecond
+	slowestExitPoll = time.Second
+)
 
 // Usage reads what the process costs, or returns ErrGone.
 func (id ID) Usage() (Usage, error) { return readUsage(id) }

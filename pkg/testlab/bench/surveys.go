@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/reaper/reaper/pkg/testlab/internal/lab"
@@ -45,7 +44,7 @@ func (b *bench) scale() {
 func (b *bench) transcript() {
 	l, agents := b.lab(1)
 	l.Set("survey.every", "20ms")
-	agents[0].Ask(strings.Repeat("Some words. ", 40) + "Go on.")
+	agents[0].Ask("Go on.")
 	daemon := l.Daemon()
 	small := repeatSurvey(l, daemon, 51)
 	daemon.Stop()
@@ -62,7 +61,8 @@ func (b *bench) transcript() {
 	b.report("Peak resident with a 3 GB transcript", b.mebibytes(daemon, "VmHWM"), 40, "MiB", fmt.Sprintf("first read in %.0f s", first.Seconds()))
 }
 
-// lengthen repeats a transcript's turns until it has the size. The lab's clean-up removes it.
+// lengthen repeats a transcript's turns, one reply in two grown to 24 kB, until
+// it has the size. The lab's clean-up removes it.
 func (b *bench) lengthen(path string, size int) {
 	text, err := os.ReadFile(path)
 	b.check(err)
@@ -72,7 +72,7 @@ func (b *bench) lengthen(path string, size int) {
 			turns = append(turns, line...)
 		}
 	}
-	block := bytes.Repeat(turns, 1000)
+	block := bytes.Repeat(bytes.ReplaceAll(turns, []byte("Noted."), bytes.Repeat([]byte("Some words. "), 2000)), 100)
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	b.check(err)
 	for written := 0; written < size; written += len(block) {
