@@ -37,8 +37,9 @@ test-tmux: ## Run the tmux tests again with the newest tmux on conda-forge (need
 	REAPER_LAB_TMUX="$(CACHE)/tmux/bin/tmux" $(GO_TEST) -count=1 $(TESTFLAGS) ./tmuxctl ./pkg/testlab/scenario/...
 
 test-monitoring: ## Check the metrics, alerts and dashboard with a real Prometheus
-	@scripts/need.sh tmux git prometheus
-	scripts/clean-env.sh go test -tags testhooks,monitoring -count=1 $(TESTFLAGS) ./pkg/metrics ./pkg/testlab/monitoring
+	@scripts/need.sh tmux git
+	@scripts/unpack-prometheus.sh "$(CACHE)/prometheus"
+	PATH="$(CACHE)/prometheus/usr/bin:$$PATH" scripts/clean-env.sh go test -tags testhooks,monitoring -count=1 $(TESTFLAGS) ./pkg/metrics ./pkg/testlab/monitoring
 
 test-install: agents ## Park a real session with reaper from the .deb, and from a fresh clone
 	$(REAL) scripts/test-install.sh
@@ -51,7 +52,7 @@ soak: ## Make 1,000 park attempts amid random typing, work and crashes
 	@scripts/clean-env.sh go run ./pkg/testlab/soak
 
 bench: agents ## Measure reaper against its targets
-	@$(REAL) scripts/clean-env.sh go run ./pkg/testlab/bench
+	@$(REAL) scripts/clean-env.sh go run ./pkg/testlab/bench $(BENCHFLAGS)
 
 bench-vm: ## Set reaper against the kernel, earlyoom and systemd-oomd in a QEMU guest (needs root)
 	CACHE="$(CACHE)" scripts/vm/contest.sh

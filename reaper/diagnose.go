@@ -178,9 +178,11 @@ func (v *survey) examples() []*session {
 // checkSession says whether the agent's files and screen are in a form that reaper knows.
 func (r *Reaper) checkSession(ctx context.Context, s *session) []Finding {
 	const newer = "if the agent has been updated, update reaper; until then such sessions are left running"
-	// An agent that is not parked anyway breaks nothing.
+	if len(s.Skips) > 0 && s.Skips[0].Code == agent.Unsupported {
+		return []Finding{{s.agent, Warning, s.name() + " is counted, and never parked", s.Skips[0].Detail}}
+	}
 	unknown := Warning
-	if r.settings.Agents[s.agent].Park && !s.Skips.Has(agent.NoConversation) {
+	if !s.Skips.Has(agent.NoConversation) {
 		unknown = Broken
 	}
 	findings := []Finding{{s.agent, Healthy, fmt.Sprintf("version %s, as seen in %s (pid %d)", cmp.Or(s.Version, "unknown"), s.name(), s.Process.PID), ""}}

@@ -20,7 +20,8 @@ var (
 
 // stampFormat is all that must be unchanged for a key to follow a look.
 const stampFormat = "#{pid}/#{pane_id}/#{pane_pid}/#{pane_dead}/#{pane_in_mode}/#{pane_input_off}/#{pane_synchronized}/" +
-	"#{window_active_clients}/#{window_zoomed_flag}/#{window_panes}/#{cursor_x}/#{cursor_y}"
+	"#{window_active_clients}/#{window_zoomed_flag}/#{window_panes}/#{window_linked}/#{==:#{session_windows},1}/" +
+	"#{cursor_x}/#{cursor_y}"
 
 // field is one tmux format and the place in a Pane where its value goes.
 type field struct {

@@ -121,3 +121,11 @@ func (p Pane) Select(ctx context.Context) error {
 	_, err := p.run(ctx, "select-window", "-t", p.ID)
 	return err
 }
+
+// Announce shows a line, for some seconds or until a key, on the client that was used last.
+func (s Server) Announce(ctx context.Context, line string) error {
+	// A message is read for formats, styles and times.
+	line = strings.NewReplacer("#", "", "%", "%%").Replace(line)
+	_, err := call{socket: s.Socket, args: []string{"display-message", "-d", "8000", "--", literal(line)}}.run(ctx)
+	return err
+}

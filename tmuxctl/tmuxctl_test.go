@@ -133,6 +133,7 @@ func TestNothingIsSentIntoAPaneThatChanged(t *testing.T) {
 		"synchronized": {"set-option", "-w", "synchronize-panes", "on"},
 		"split":        {"split-window", "-d", "cat"},
 		"respawned":    {"respawn-pane", "-k", "cat"},
+		"not alone":    {"new-window", "-d", "cat"},
 		"typed into":   {"send-keys", "x"},
 	} {
 		t.Run(name, func(t *testing.T) {

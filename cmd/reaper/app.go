@@ -133,7 +133,7 @@ func (a *app) detach(args ...string) error {
 		return err
 	}
 	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$@" &`, "sh"}, argv...)...)
-	cmd.Dir, cmd.SysProcAttr = "/", &syscall.SysProcAttr{Setsid: true}
+	cmd.Dir, cmd.SysProcAttr = a.shelf.Dir(), &syscall.SysProcAttr{Setsid: true}
 	return cmd.Run()
 }
 
