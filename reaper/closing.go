@@ -2,6 +2,7 @@ package reaper
 
 import (
 	"context"
+	"sync"
 
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
@@ -29,6 +30,8 @@ func (r *Reaper) whyKeepWindow(ctx context.Context, table *proctree.Table, v *ve
 		return "--no-close was given"
 	case policy == CloseNever:
 		return "close_finished is never"
+	case policy == CloseAuto && !finished.HasDrover():
+		return "close_finished is auto, which needs Drover"
 	case v.short != nil || request.Free > 0:
 		return "parking for memory closes no window"
 	case v.Unfinished != "":
@@ -43,11 +46,7 @@ func (r *Reaper) whyKeepWindow(ctx context.Context, table *proctree.Table, v *ve
 	if len(table.Tree(v.pane.PID)) > len(v.tree)+len(v.parents) {
 		return somethingElseRuns
 	}
-	veto, installed := finished.Drover(ctx, v.ID)
-	if !installed && policy == CloseAuto {
-		return "close_finished is auto, and Drover is not installed"
-	}
-	return veto
+	return finished.Drover(ctx, v.ID)
 }
 
 const somethingElseRuns = "something else runs in its pane"
@@ -74,10 +73,15 @@ func whyWindowStays(pane tmuxctl.Pane) string {
 	return ""
 }
 
+// closing keeps two parks from each taking the other's window for the one that stays.
+var closing sync.Mutex
+
 // closePane closes a parked session's pane, if all that allowed it still holds
 // and the pane empties in time. It returns why it did not.
 func closePane(ctx context.Context, record shelf.Record) (whyNot string) {
 	err := until(ctx, emptyPatience, func() (bool, error) {
+		closing.Lock()
+		defer closing.Unlock()
 		look, err := lookAt(ctx, record.Pane.Ref)
 		if err != nil {
 			return false, err

@@ -12,22 +12,24 @@ import (
 
 const droverTimeout = 20 * time.Second
 
+// HasDrover reports whether Drover is installed.
+func HasDrover() bool {
+	_, err := exec.LookPath("drover")
+	return !errors.Is(err, exec.ErrNotFound)
+}
+
 // Drover asks Drover about the Claude Code session id, and returns its veto, or
 // "" if it has none. A Drover that fails vetoes; one that is not installed does
 // not. It calls many waiting sessions finished, so its consent is never enough.
-func Drover(ctx context.Context, id string) (veto string, installed bool) {
-	path, err := exec.LookPath("drover")
-	if errors.Is(err, exec.ErrNotFound) {
-		return "", false
+func Drover(ctx context.Context, id string) (veto string) {
+	if !HasDrover() {
+		return ""
 	}
-	var reply lastReply
-	if err == nil {
-		reply, err = askDrover(ctx, path, id)
-	}
+	reply, err := askDrover(ctx, id)
 	if err != nil {
-		return fmt.Sprintf("Drover gave no answer: %v", err), true
+		return fmt.Sprintf("Drover gave no answer: %v", err)
 	}
-	return reply.veto(id), true
+	return reply.veto(id)
 }
 
 type lastReply struct {
@@ -39,7 +41,7 @@ type lastReply struct {
 	} `json:"ask"`
 }
 
-func askDrover(ctx context.Context, path, id string) (lastReply, error) {
+func askDrover(ctx context.Context, id string) (lastReply, error) {
 	ctx, cancel := context.WithTimeout(ctx, droverTimeout)
 	defer cancel()
 	request, err := json.Marshal(struct {
@@ -48,7 +50,7 @@ func askDrover(ctx context.Context, path, id string) (lastReply, error) {
 	if err != nil {
 		return lastReply{}, err
 	}
-	cmd := exec.CommandContext(ctx, path, "op", "sessions.lastReply", string(request))
+	cmd := exec.CommandContext(ctx, "drover", "op", "sessions.lastReply", string(request))
 	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	if ctx.Err() != nil {

@@ -34,8 +34,8 @@ func TestDrover(t *testing.T) {
 		but("finished", "new"):      "Drover does not call the session finished",
 	} {
 		installDrover(t, script)
-		if veto, installed := Drover(t.Context(), "s1"); veto != want || !installed {
-			t.Errorf("%s: got %q, %v; want %q", script, veto, installed, want)
+		if veto := Drover(t.Context(), "s1"); veto != want || !HasDrover() {
+			t.Errorf("%s: got %q, want %q", script, veto, want)
 		}
 	}
 }
@@ -44,14 +44,14 @@ func TestDroverThatHangsVetoes(t *testing.T) {
 	installDrover(t, "exec /bin/sleep 600")
 	ctx, cancel := context.WithTimeout(t.Context(), droverTimeout/400)
 	defer cancel()
-	if veto, installed := Drover(ctx, "s1"); !strings.Contains(veto, "deadline") || !installed {
-		t.Errorf("got %q, %v", veto, installed)
+	if veto := Drover(ctx, "s1"); !strings.Contains(veto, "deadline") {
+		t.Errorf("got %q", veto)
 	}
 }
 
 func TestDroverNotInstalled(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if veto, installed := Drover(t.Context(), "s1"); veto != "" || installed {
-		t.Errorf("got %q, %v", veto, installed)
+	if veto := Drover(t.Context(), "s1"); veto != "" || HasDrover() {
+		t.Errorf("got %q, %v", veto, HasDrover())
 	}
 }
