@@ -48,26 +48,26 @@ func (r *Reaper) shelveLost(sightings []shelf.Sighting) {
 	}
 }
 
-// wokenUnseen returns the sessions that reaper resumed after the daemon's last
-// survey, which are no longer parked and not yet remembered.
+// wokenUnseen returns the sessions that were resumed after the daemon's last survey,
+// and so are neither parked nor remembered. Their processes are not known.
 func (r *Reaper) wokenUnseen() (sightings []shelf.Sighting) {
 	snapshot := r.shelf.Snapshot()
 	records, _ := r.shelf.Records() // the survey reports damage
 	for _, record := range records {
 		after := record.ArchivedAt.Sub(snapshot.At)
-		if record.State != shelf.Resumed || record.Resumer.PID == 0 || record.Pane == nil || after < 0 || after > 2*snapshot.Every {
+		if record.State != shelf.Resumed || record.Pane == nil || after < 0 || after > 2*snapshot.Every {
 			continue
 		}
-		sightings = append(sightings, shelf.Sighting{Process: record.Resumer, WayBack: &shelf.Record{
+		sightings = append(sightings, shelf.Sighting{WayBack: &shelf.Record{
 			Conversation: record.Conversation, Agent: record.Agent, AgentVersion: record.AgentVersion, Title: record.Title,
-			Launch: record.Launch, LastActive: record.ArchivedAt, Process: record.Resumer, Pane: record.Pane,
+			Launch: record.Launch, LastActive: record.ArchivedAt, Pane: record.Pane,
 		}})
 	}
 	return sightings
 }
 
 func (r *Reaper) shelveIfLost(sighting shelf.Sighting) {
-	if sighting.WayBack == nil || sighting.Process.Alive() {
+	if sighting.WayBack == nil || sighting.Process.PID != 0 && sighting.Process.Alive() {
 		return
 	}
 	record := *sighting.WayBack

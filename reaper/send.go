@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/tmuxctl"
 )
 
@@ -26,6 +28,10 @@ func (r *Reaper) Send(ctx context.Context, query, text string, patience time.Dur
 	}
 	err := checkMessage(text)
 	if err == nil {
+		err = r.send(ctx, query, text, patience)
+	}
+	if errors.Is(err, proctree.ErrGone) {
+		// It may have been parked while the message waited.
 		err = r.send(ctx, query, text, patience)
 	}
 	if err == nil {
@@ -48,9 +54,14 @@ func checkMessage(text string) error {
 		return errors.New("the message holds a control character, which the agent would take for a key")
 	case text[0] == '/' || text[0] == '!':
 		return fmt.Errorf("the agent would run a message that begins with %q as a command; put a word in front", text[:1])
+	case slices.Contains(exitWords, strings.ToLower(text)):
+		return fmt.Errorf("the agent would take %q for its exit command; put a word in front", text)
 	}
 	return nil
 }
+
+// exitWords end a session when they are all that is entered.
+var exitWords = []string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}
 
 func (r *Reaper) send(ctx context.Context, query, text string, patience time.Duration) error {
 	s, err := r.recipient(ctx, query)
@@ -77,10 +88,11 @@ func (r *Reaper) send(ctx context.Context, query, text string, patience time.Dur
 		if now, look, obstacle = r.openBox(ctx, s, ""); obstacle != nil {
 			return false, unlessObjection(obstacle)
 		}
-		if err := look.Paste(ctx, text); err != nil {
+		// After a backslash Enter would begin a new line, and after @name it might complete it.
+		if err := look.Paste(ctx, text+" "); err != nil {
 			return false, err
 		}
-		return true, r.submit(context.WithoutCancel(ctx), now, text)
+		return true, r.deliver(context.WithoutCancel(ctx), now, text)
 	})
 	if errors.Is(err, errTimeout) && obstacle != nil {
 		return fmt.Errorf("%s was not ready for a message within %v: %w", s.name(), patience, obstacle)
@@ -97,15 +109,23 @@ func unlessObjection(err error) error {
 
 // recipient returns the live session that query names, waking it if need be.
 func (r *Reaper) recipient(ctx context.Context, query string) (*session, error) {
-	v, err := r.quickSurvey(ctx)
+	// During a pass, a session can be neither running nor parked.
+	unlock, err := r.lock(ctx, lockPatience)
 	if err != nil {
+		return nil, err
+	}
+	v, err := r.quickSurvey(ctx)
+	if unlock(); err != nil {
 		return nil, err
 	}
 	found, err := pick(query, r.candidates(v))
 	if err != nil || found.live != nil {
 		return found.live, err
 	}
-	if _, err := r.Wake(ctx, found.id); err != nil {
+	if err := r.rehouse(ctx, found.id); err != nil {
+		return nil, err
+	}
+	if _, err := r.Wake(ctx, found.id); err != nil && !errors.Is(err, ErrAwake) {
 		return nil, err
 	}
 	err = until(ctx, startPatience, func() (bool, error) {
@@ -117,7 +137,30 @@ func (r *Reaper) recipient(ctx context.Context, query string) (*session, error) 
 		}
 		return found.live != nil, nil
 	})
-	return found.live, err
+	if err != nil {
+		return nil, fmt.Errorf("waiting for %s to run in tmux: %w", query, err)
+	}
+	return found.live, nil
+}
+
+// rehouse gives a window to a parked session whose own was closed, or is gone.
+func (r *Reaper) rehouse(ctx context.Context, id string) error {
+	return r.withRecord(ctx, id, func(record shelf.Record) error {
+		if record.Pane == nil || !record.State.Waiting() || !r.within(record) {
+			return nil
+		}
+		if _, err := lookAt(ctx, record.Pane.Ref); !errors.Is(err, tmuxctl.ErrPaneGone) {
+			return nil
+		}
+		if _, err := r.ready(ctx, id, ownGroup(), ResumeOptions{}); err != nil {
+			return err
+		}
+		p, err := r.reopen(ctx, record)
+		if err != nil {
+			return err
+		}
+		return p.moveIn(ctx)
+	})
 }
 
 // openBox looks at s afresh, and objects unless it is waiting for a prompt with
@@ -146,8 +189,8 @@ func (r *Reaper) openBox(ctx context.Context, old *session, typed string) (*sess
 	return s, look, nil
 }
 
-// submit presses Enter once the box shows the text that was pasted, and sees it arrive.
-func (r *Reaper) submit(ctx context.Context, s *session, text string) error {
+// deliver presses Enter once the box shows the text that was pasted, and sees it arrive.
+func (r *Reaper) deliver(ctx context.Context, s *session, text string) error {
 	err := until(ctx, echoPatience, func() (bool, error) {
 		look, err := lookAt(ctx, s.pane.Ref)
 		if err != nil {
@@ -165,15 +208,24 @@ func (r *Reaper) submit(ctx context.Context, s *session, text string) error {
 	if err != nil {
 		return fmt.Errorf("the message was pasted into %s and not sent, because its input box did not show just that: %w", s.name(), err)
 	}
+	return r.confirm(ctx, s, text)
+}
+
+// confirm waits for text to be in the conversation, once, after where s last saw it.
+func (r *Reaper) confirm(ctx context.Context, s *session, text string) error {
+	// A history holds only the beginning of a very long turn.
+	const enough = 4 << 10
+	want := squeeze(text)
+	want = want[:min(len(want), enough)]
 
 	var arrivals int
-	err = until(ctx, 2*echoPatience, func() (bool, error) {
+	err := until(ctx, 2*echoPatience, func() (bool, error) {
 		// A first prompt creates the transcript.
 		conversation := s.kind.Inspect(r.input(s, time.Now())).Conversation
 		history, _ := s.kind.History(conversation, s.End) // it may be half written
 		arrivals = 0
 		for _, turn := range history.Turns {
-			if turn.FromUser && strings.Contains(squeeze(turn.Text), squeeze(text)) {
+			if turn.FromUser && strings.Contains(squeeze(turn.Text), want) {
 				arrivals++
 			}
 		}

@@ -6,18 +6,30 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/reaper/internal/shell"
 	"github.com/reaper/reaper/tmuxctl"
 )
+
+// ErrAwake means that a session needs no waking.
+var ErrAwake = errors.New("is already running")
+
+// errNotInPlace means that a pane is not provably as reaper left it.
+var errNotInPlace = errors.New("cannot be woken in place")
 
 // Wake resumes a session in the pane where it was parked, and returns once it is
 // running. query may also be that pane's id.
 func (r *Reaper) Wake(ctx context.Context, query string) (woken Parked, err error) {
 	err = r.withRecord(ctx, query, func(record shelf.Record) error {
 		woken = describeRecord(record)
-		return r.pressEnter(ctx, record)
+		p, err := r.takeUp(record)
+		if err != nil {
+			return err
+		}
+		return p.pressEnter(ctx)
 	})
 	if err != nil {
 		return woken, err
@@ -25,77 +37,83 @@ func (r *Reaper) Wake(ctx context.Context, query string) (woken Parked, err erro
 	return woken, r.Settle(ctx, woken.ID, false)
 }
 
-// pressEnter runs the typed command, if the pane is provably as reaper left it.
-func (r *Reaper) pressEnter(ctx context.Context, record shelf.Record) error {
-	name := nameOf(record.Title, record.Launch.Dir)
-	refuse := func(why string) error {
-		return fmt.Errorf("%s cannot be woken in place: %s; try: reaper resume %s", name, why, record.ID)
+// pressEnter runs the typed command, and records who has set out to resume the session.
+func (p *parking) pressEnter(ctx context.Context) error {
+	holder, _ := otherHolder(p.kind, p.record.Conversation, nil) // ready asks again
+	if resumer := p.record.Resumer; holder.PID != 0 || resumer.PID != 0 && resumer.Alive() {
+		return fmt.Errorf("%s %w", p.name(), ErrAwake)
 	}
-	switch {
-	case record.State == shelf.Resumed:
-		return fmt.Errorf("%s has been resumed already", name)
-	case record.State != shelf.Parked || record.Pane == nil:
-		return refuse("it has no pane")
-	case !r.within(record):
-		return refuse("its tmux server is not among tmux_sockets")
-	}
-	pane := record.Pane
-	look := func() (tmuxctl.Look, error) {
-		look, err := lookAt(ctx, pane.Ref)
-		switch {
-		case err != nil:
-			return look, refuse(err.Error())
-		case look.InMode:
-			return look, refuse("its pane is in copy mode")
-		case !holdsCommand(look, pane):
-			return look, refuse("its prompt no longer holds exactly the command that reaper typed")
-		}
-		return look, nil
-	}
-
 	// Look first, so that no room is made for a wake that cannot happen.
-	if _, err := look(); err != nil {
+	if _, err := p.lookInPlace(ctx); err != nil {
 		return err
 	}
-	if _, err := r.ready(ctx, record.ID, pressure.GroupOf(pane.Shell.Process.PID), ResumeOptions{}); err != nil {
+	pane := p.record.Pane
+	if _, err := p.ready(ctx, p.record.ID, pressure.GroupOf(pane.Shell.Process.PID), ResumeOptions{}); err != nil {
 		return err
 	}
 	err := until(ctx, echoPatience, func() (bool, error) {
-		seen, err := look()
+		look, err := p.lookInPlace(ctx)
 		if err != nil {
 			return false, err
 		}
-		return true, seen.Press(ctx, tmuxctl.Enter)
+		return true, look.Press(ctx, tmuxctl.Enter)
 	})
 	if err != nil {
 		return err
 	}
-	if record.Resumer, err = awaitJob(ctx, pane.Shell); err != nil {
-		return fmt.Errorf("%s did not start; see its pane, %s: %w", name, pane.ID, err)
+	if p.record.Resumer, err = p.awaitAgent(ctx); err != nil {
+		return fmt.Errorf("%s did not start, and is still parked; see its pane, %s: %w", p.name(), pane.ID, err)
 	}
-	return r.shelf.Save(record)
+	return p.shelf.Save(p.record)
 }
 
-// awaitJob returns the program to which a shell has given its terminal. One that
-// is gone a moment later was a hook of the shell's, and the next is waited for.
-func awaitJob(ctx context.Context, s shelf.Shell) (job proctree.ID, err error) {
-	const longerThanAHook = 250 * time.Millisecond
-	var since time.Time
-	err = until(ctx, echoPatience, func() (bool, error) {
-		shell, err := proctree.Lookup(s.Process.PID)
+// lookInPlace reads the session's pane, and fails unless Enter there would resume it.
+func (p *parking) lookInPlace(ctx context.Context) (look tmuxctl.Look, err error) {
+	refuse := func(why string) error {
+		return fmt.Errorf("%s %w: %s; try: reaper resume %s", p.name(), errNotInPlace, why, p.record.ID)
+	}
+	switch state := p.record.State; {
+	case !state.Waiting():
+		return look, refuse("its state is " + string(state))
+	case state != shelf.Parked || p.record.Pane == nil:
+		return look, refuse("it has no pane")
+	case !p.within(p.record):
+		return look, refuse("its tmux server is not among tmux_sockets")
+	}
+	switch look, err = lookAt(ctx, p.record.Pane.Ref); {
+	case err != nil:
+		return look, refuse(err.Error())
+	case look.InMode:
+		return look, refuse("its pane is in copy mode")
+	case !holdsCommand(look, p.record.Pane):
+		return look, refuse("its prompt does not hold exactly the command that reaper typed")
+	}
+	return look, nil
+}
+
+// awaitAgent returns the agent that the pane's shell starts. The shell's hooks may
+// have the terminal first, and a wrapper may stand between the two.
+func (p *parking) awaitAgent(ctx context.Context) (started proctree.ID, err error) {
+	pane := p.record.Pane
+	err = until(ctx, 2*promptPatience, func() (bool, error) {
+		m, err := newMachine()
 		if err != nil {
 			return false, err
 		}
-		leader, err := proctree.Lookup(shell.Foreground)
-		if err != nil || shell.InForeground() {
-			return false, nil
+		m.identify([]agent.Agent{p.kind}, m.table.Tree(pane.Shell.Process.PID))
+		for _, root := range m.roots() {
+			if root.InForeground() {
+				started = root.ID
+				return true, nil
+			}
 		}
-		if leader.ID != job {
-			job, since = leader.ID, time.Now()
+		look, err := lookAt(ctx, pane.Ref)
+		if err == nil && shell.Listening(pane.Shell, look.Pane) && shell.Bare(look) && !shell.Cleared(look) {
+			err = errors.New("the shell is back at its prompt")
 		}
-		return time.Since(since) >= longerThanAHook, nil
+		return false, err
 	})
-	return job, err
+	return started, err
 }
 
 // WakeAll wakes every session that is parked in a pane, each once the one before
@@ -113,7 +131,9 @@ func (r *Reaper) WakeAll(ctx context.Context, progress func(Parked, error)) erro
 		if errors.Is(err, ErrNoRoom) || ctx.Err() != nil {
 			return err
 		}
-		progress(parked, err)
+		if !errors.Is(err, ErrAwake) {
+			progress(parked, err)
+		}
 	}
 	return nil
 }
@@ -139,13 +159,8 @@ func (r *Reaper) WakeIfWatched(ctx context.Context, socket, paneID string, dwell
 		return err
 	}
 	// Whoever is looking may have pressed Enter, or begun to edit the line.
-	record, err := r.shelf.Load(id)
-	if err != nil || record.State != shelf.Parked || record.Pane == nil {
-		return nil
+	if _, err := r.Wake(ctx, id); !errors.Is(err, ErrAwake) && !errors.Is(err, errNotInPlace) && !errors.Is(err, errNoMatch) {
+		return err
 	}
-	if look, err := lookAt(ctx, record.Pane.Ref); err != nil || look.InMode || !holdsCommand(look, record.Pane) {
-		return nil
-	}
-	_, err = r.Wake(ctx, id)
-	return err
+	return nil
 }

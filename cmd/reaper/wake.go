@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/reaper/reaper/reaper"
 	"github.com/reaper/reaper/tmuxctl"
 )
 
@@ -36,7 +37,7 @@ PANE is a pane id, such as %4.`,
 				return err
 			}
 			return tally.end("No pane is parked.")
-		case *dwell > 0:
+		case command.Flags().Changed("if-watched"):
 			socket, _ := tmuxctl.Current(os.Getenv)
 			if socket == "" {
 				return usageError{errors.New("--if-watched is for tmux's hooks, and needs $TMUX")}
@@ -44,6 +45,10 @@ PANE is a pane id, such as %4.`,
 			return a.WakeIfWatched(ctx, socket, args[0], *dwell)
 		}
 		woken, err := a.Wake(ctx, args[0])
+		if errors.Is(err, reaper.ErrAwake) {
+			a.out.Say("%v", err)
+			return nil
+		}
 		if err == nil {
 			tally.add(woken, nil)
 		}
