@@ -2,7 +2,6 @@ package reaper
 
 import (
 	"context"
-	"sync"
 
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
@@ -73,15 +72,10 @@ func whyWindowStays(pane tmuxctl.Pane) string {
 	return ""
 }
 
-// closing keeps two parks from each taking the other's window for the one that stays.
-var closing sync.Mutex
-
 // closePane closes a parked session's pane, if all that allowed it still holds
 // and the pane empties in time. It returns why it did not.
 func closePane(ctx context.Context, record shelf.Record) (whyNot string) {
 	err := until(ctx, emptyPatience, func() (bool, error) {
-		closing.Lock()
-		defer closing.Unlock()
 		look, err := lookAt(ctx, record.Pane.Ref)
 		if err != nil {
 			return false, err
