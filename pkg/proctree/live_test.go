@@ -200,3 +200,15 @@ func BenchmarkUsage(b *testing.B) {
 		must(p.Usage())
 	}
 }
+
+func TestReadingsAgreeOnWhenAProcessStarted(t *testing.T) {
+	first, err := Lookup(os.Getpid())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 100 {
+		if again, err := Lookup(os.Getpid()); err != nil || !again.Started.Equal(first.Started) {
+			t.Fatalf("it started at %v, and then at %v (%v)", first.Started, again.Started, err)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -89,14 +90,32 @@ type reader struct {
 }
 
 func newReader() (reader, error) {
-	// The btime in /proc/stat is whole seconds, which would date a process up
-	// to a second before the files that it wrote on starting.
-	var uptime unix.Timespec
-	if err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime); err != nil {
-		return reader{}, fmt.Errorf("read the time since boot: %w", err)
+	boot, err := bootTime()
+	return reader{boot: boot, uid: uint32(os.Geteuid()), buffer: make([]byte, 1024)}, err
+}
+
+// lastBoot is what bootTime last returned, in nanoseconds since the epoch.
+var lastBoot atomic.Int64
+
+// bootTime changes only when the clock is stepped, so that two readings of a process
+// agree on when it started. The btime in /proc/stat is whole seconds, which would
+// date a process up to a second before the files that it wrote on starting.
+func bootTime() (time.Time, error) {
+	for {
+		var uptime unix.Timespec
+		before := time.Now()
+		if err := unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime); err != nil {
+			return time.Time{}, fmt.Errorf("read the time since boot: %w", err)
+		}
+		if time.Since(before) > tick/2 {
+			continue // the thread was held up between the two clocks
+		}
+		boot, last := before.UnixNano()-uptime.Nano(), lastBoot.Load()
+		if time.Duration(boot-last).Abs() <= tick {
+			return time.Unix(0, last), nil
+		}
+		lastBoot.CompareAndSwap(last, boot)
 	}
-	boot := time.Now().Round(0).Add(-time.Duration(uptime.Nano()))
-	return reader{boot: boot, uid: uint32(os.Geteuid()), buffer: make([]byte, 1024)}, nil
 }
 
 func (r reader) process(pid int) (Process, error) {
