@@ -50,7 +50,12 @@ func abovePrompt(look tmuxctl.Look, record shelf.Record, screen string) string {
 	}
 	rows := lastScreen(record, screen, look.Width, free+spare-1)
 	down := min(len(rows)+1-spare, free)
-	return fmt.Sprintf("\x1b7\x1b[0m\x1b[H%s\x1b[%dL%s\x1b8\x1b[%[2]dB", erase, down, strings.Join(rows, "\r\n"))
+	output := fmt.Sprintf("\x1b7\x1b[0m\x1b[H%s\x1b[%dL%s\x1b8\x1b[%[2]dB", erase, down, strings.Join(rows, "\r\n"))
+	if look.CursorX >= look.Width {
+		// Only printing in the last column puts the cursor back beyond it.
+		output += ansi.TruncateLeft(shell.Rows(look)[look.CursorY], look.Width-1, "")
+	}
+	return output
 }
 
 // lastScreen returns as much of the end of screen as fits in height, as plain text

@@ -38,6 +38,13 @@ func TestLastScreen(t *testing.T) {
 	}
 }
 
+func TestACursorBeyondTheMarginStaysThere(t *testing.T) {
+	look := tmuxctl.Look{Screen: "$ abc\n", Pane: tmuxctl.Pane{Width: 5, Height: 3, CursorX: 5}}
+	if got := abovePrompt(look, shelf.Record{}, ""); !strings.HasSuffix(got, "\x1b[2Bc") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestTheCommandIsNeverPushedOffTheScreen(t *testing.T) {
 	for _, c := range []struct {
 		screen string

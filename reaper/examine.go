@@ -1,6 +1,7 @@
 package reaper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -137,7 +138,8 @@ func (r *Reaper) reexamine(ctx context.Context, old *session) (*session, tmuxctl
 	}
 	s := m.session(root, old.Sighting)
 	if old.caller {
-		s.caller, s.tree = true, m.tree(root, m.branchTo(os.Getpid(), root.PID))
+		s.caller, s.command = true, old.command
+		s.tree = m.tree(root, m.branchTo(cmp.Or(old.command, os.Getpid()), root.PID))
 	}
 	r.examine(ctx, m, s, time.Now())
 	if s.pane == nil {

@@ -108,13 +108,18 @@ func (p *parking) untilDrawn(ctx context.Context, patience time.Duration, drawn 
 			return false, err
 		case !p.record.Pane.Shell.Process.Alive():
 			return false, errInUse
-		case !shell.Listening(p.record.Pane.Shell, look.Pane), shell.Waiting(p.record.Pane.Shell, p.record.Process):
+		case !shell.Listening(p.record.Pane.Shell, look.Pane):
 			since = time.Time{}
 			return false, nil
 		case since.IsZero():
 			since = time.Now()
 		}
 		if !drawn(look) && time.Since(since) < unprompted {
+			return false, nil
+		}
+		// Asked last, since it reads every process.
+		if shell.Waiting(p.record.Pane.Shell, p.record.Process) {
+			since = time.Time{}
 			return false, nil
 		}
 		return try(look)
@@ -165,6 +170,9 @@ func (p *parking) typeAfresh(ctx context.Context, text string) error {
 		}
 		if !shell.Cleared(look) {
 			return false, shell.Show(look.TTY, clearScreen)
+		}
+		if err := shell.AllowInterrupt(pane.Shell, look.TTY); err != nil {
+			return false, err
 		}
 		return true, look.Press(ctx, shell.Reset(pane.Shell))
 	})

@@ -26,6 +26,8 @@ type session struct {
 	parents []proctree.Detail
 	// caller is set when reaper is running as one of its commands.
 	caller bool
+	// command is then the pid of that command, which may have handed the work to an orphan.
+	command int
 
 	// pane is nil outside tmux.
 	pane  *tmuxctl.Pane

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/pkg/shelf"
 )
 
 // openTerminal neither makes the terminal reaper's own nor waits for it.
@@ -26,6 +27,25 @@ func editingLine(tty string) bool {
 	defer terminal.Close()
 	mode, err := unix.IoctlGetTermios(int(terminal.Fd()), getTermios)
 	return err == nil && mode.Lflag&unix.ICANON == 0
+}
+
+// AllowInterrupt makes Ctrl-C work at the prompt of s. zsh adopts the raw mode of a
+// program that was killed, and takes Ctrl-C for a plain key from then on.
+func AllowInterrupt(s shelf.Shell, tty string) error {
+	if name(s.Program) != "zsh" {
+		return nil
+	}
+	terminal, err := openTerminal(tty)
+	if err != nil {
+		return err
+	}
+	defer terminal.Close()
+	mode, err := unix.IoctlGetTermios(int(terminal.Fd()), getTermios)
+	if err != nil || mode.Lflag&unix.ISIG != 0 {
+		return err
+	}
+	mode.Lflag |= unix.ISIG
+	return unix.IoctlSetTermios(int(terminal.Fd()), setTermios, mode)
 }
 
 // Show writes to a terminal as a program in it would. The shell there reads none of it.

@@ -4,5 +4,6 @@ import "golang.org/x/sys/unix"
 
 const (
 	getTermios = unix.TCGETS
+	setTermios = unix.TCSETS
 	terminals  = "/dev/pts/[0-9]*"
 )
