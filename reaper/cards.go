@@ -20,27 +20,35 @@ type Entry struct {
 	Card card.Card `json:"card"`
 }
 
-// Shelf returns the sessions that are waiting to be resumed, the last parked first.
-// For speed it reads no transcript, so a card that has not been made yet is empty.
-// The error may come with entries: it names records that are damaged.
+// Shelf returns the sessions that are waiting to be resumed, the last parked first,
+// without their cards. The error may come with entries: it names records that are damaged.
 func (r *Reaper) Shelf(ctx context.Context) ([]Entry, error) {
 	v, err := r.quickSurvey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	r.noticeResumes(ctx, v)
-	entries := []Entry{}
+	entries, anyResumed := make([]Entry, 0, len(v.records)), false
 	for _, record := range v.records {
-		if record.State, _ = r.standing(v, record); record.State.Waiting() {
+		state, _ := r.standing(v, record)
+		anyResumed = anyResumed || state == shelf.Resumed && record.State.Waiting()
+		if record.State = state; state.Waiting() {
 			entries = append(entries, Entry{Parked: describeRecord(record)})
 		}
 	}
+	if anyResumed {
+		r.noticeResumes(ctx, v)
+	}
+	return entries, v.problem()
+}
+
+// ReadCards gives entries their cards. For speed it reads no transcript, so a card
+// that is damaged, or has not been made yet, is empty until Show makes it.
+func (r *Reaper) ReadCards(entries []Entry) {
 	pointers := make([]*Entry, len(entries))
 	for i := range entries {
 		pointers[i] = &entries[i]
 	}
-	inParallel(pointers, runtime.GOMAXPROCS(0), func(e *Entry) { e.Card, _ = r.storedCard(e.ID) }) // Show mends a damaged card
-	return entries, v.problem()
+	inParallel(pointers, runtime.GOMAXPROCS(0), func(e *Entry) { e.Card, _ = r.storedCard(e.ID) })
 }
 
 // Show returns the session that query names, with its whole card.

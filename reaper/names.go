@@ -53,15 +53,20 @@ var errNoMatch = errors.New("no session matches")
 
 // candidate is a session, live or on the shelf, that a user may mean.
 type candidate struct {
-	id, title, pane string
-	live            *session
-	record          shelf.Record
+	id, pane string
+	titles   []string
+	live     *session
+	record   shelf.Record
+}
+
+func (c candidate) hasTitle(fits func(title, query string) bool, query string) bool {
+	return slices.ContainsFunc(c.titles, func(title string) bool { return fits(strings.ToLower(title), query) })
 }
 
 // candidates returns the sessions that are live, and those that are parked.
 func (r *Reaper) candidates(v *survey) (candidates []candidate) {
 	for _, s := range v.sessions {
-		c := candidate{id: s.ID, title: s.name(), live: s}
+		c := candidate{id: s.ID, titles: []string{s.name()}, live: s}
 		if s.pane != nil {
 			c.pane = s.pane.ID
 		}
@@ -79,9 +84,9 @@ func (r *Reaper) shelfCandidates(records []shelf.Record, waiting bool) (candidat
 			continue
 		}
 		// The picker shows the card's title, so that is a name too.
-		c := candidate{id: record.ID, title: nameOf(record.Title, record.Launch.Dir), record: record}
-		if stored, _ := r.storedCard(record.ID); stored.Preview.Title != "" && stored.Preview.Title != c.title {
-			c.title += " · " + stored.Preview.Title
+		c := candidate{id: record.ID, titles: []string{nameOf(record.Title, record.Launch.Dir)}, record: record}
+		if stored, _ := r.storedCard(record.ID); stored.Heading() != "" && stored.Heading() != c.titles[0] {
+			c.titles = append(c.titles, stored.Heading())
 		}
 		if record.Pane != nil && record.State == shelf.Parked {
 			c.pane = record.Pane.ID
@@ -100,10 +105,8 @@ func pick(query string, candidates []candidate) (candidate, error) {
 	}
 	for _, fits := range []func(candidate) bool{
 		func(c candidate) bool { return c.id == query || c.pane == query },
-		func(c candidate) bool { return strings.ToLower(c.title) == lower },
-		func(c candidate) bool {
-			return strings.HasPrefix(c.id, query) || strings.Contains(strings.ToLower(c.title), lower)
-		},
+		func(c candidate) bool { return c.hasTitle(strings.EqualFold, lower) },
+		func(c candidate) bool { return strings.HasPrefix(c.id, query) || c.hasTitle(strings.Contains, lower) },
 	} {
 		matches := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return !fits(c) })
 		if len(matches) == 1 {
@@ -112,7 +115,7 @@ func pick(query string, candidates []candidate) (candidate, error) {
 		if len(matches) > 1 {
 			var list strings.Builder
 			for _, c := range matches {
-				fmt.Fprintf(&list, "\n  %s  %s", c.id, c.title)
+				fmt.Fprintf(&list, "\n  %s  %s", c.id, strings.Join(c.titles, " · "))
 			}
 			return candidate{}, fmt.Errorf("%q matches %d sessions:%s", query, len(matches), &list)
 		}

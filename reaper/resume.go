@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/pkg/worktree"
 	"github.com/reaper/reaper/pressure"
 )
 
@@ -40,19 +42,21 @@ func (r *Reaper) Resume(ctx context.Context, query string, options ResumeOptions
 	}
 
 	command := agent.Command{Env: record.Launch.Env, Argv: record.Launch.Resume}
+	parked := describeRecord(record)
+	parked.Rebuild = ""
+	if missing := r.toRebuild(worktree.Root(ctx, record.Launch.Dir)); len(missing) > 0 {
+		parked.Rebuild = "Removed to save disk, and still to be rebuilt: " + strings.Join(missing, ", ")
+	}
 	if options.Fresh {
-		if len(record.Launch.Fresh) == 0 {
-			return Parked{}, command, fmt.Errorf("a %s session cannot be started from a card", record.Agent)
-		}
 		card := r.card(ctx, record)
-		command.Argv = append(slices.Clone(record.Launch.Fresh), card.FreshPrompt())
+		command.Argv = append(slices.Clone(record.Launch.Fresh), strings.TrimSpace(card.FreshPrompt()+"\n"+parked.Rebuild))
 	}
 	self, err := proctree.Lookup(os.Getpid())
 	if err != nil {
 		return Parked{}, command, err
 	}
 	record.Resumer = self.ID
-	return describeRecord(record), command, r.shelf.Save(record)
+	return parked, command, r.shelf.Save(record)
 }
 
 // ready finds a session and makes sure that it can start now, in group, and only
@@ -71,7 +75,7 @@ func (r *Reaper) ready(ctx context.Context, query string, group pressure.Group, 
 		return record, err
 	}
 	holder, err := otherHolder(p.kind, record.Conversation, nil)
-	if holder.PID == 0 && record.Resumer.PID != 0 && record.Resumer.Alive() && record.State.Waiting() {
+	if holder.PID == 0 && record.Resumer.PID != 0 && record.Resumer.Alive() {
 		holder = record.Resumer
 	}
 	switch _, missing := os.Stat(record.Launch.Dir); {
@@ -81,6 +85,8 @@ func (r *Reaper) ready(ctx context.Context, query string, group pressure.Group, 
 		return record, fmt.Errorf("%s is already running, as process %d", p.name(), holder.PID)
 	case missing != nil:
 		return record, fmt.Errorf("the directory of %s is not there: %w", p.name(), missing)
+	case options.Fresh && len(record.Launch.Fresh) == 0:
+		return record, fmt.Errorf("a %s session cannot be started from a card", record.Agent)
 	}
 	if err := r.shelf.PutBack(record.Conversation); err != nil && !options.Fresh {
 		return record, fmt.Errorf("%w; --fresh starts again from its card", err)
@@ -108,9 +114,7 @@ func (r *Reaper) Settle(ctx context.Context, id string, fresh bool) error {
 			return false, errors.New("the agent exited at once")
 		}
 		if fresh {
-			// A new conversation has an id that nobody knows yet. An agent that
-			// is going to fail does so as it starts.
-			return time.Since(started) > 2*time.Second, nil
+			return r.converses(p.kind, record.Resumer)
 		}
 		holder, err := otherHolder(p.kind, record.Conversation, nil)
 		return holder.PID != 0, err
@@ -119,11 +123,25 @@ func (r *Reaper) Settle(ctx context.Context, id string, fresh bool) error {
 		return fmt.Errorf("%s did not come back, and is still parked: %w", p.name(), err)
 	}
 	return r.withRecord(ctx, id, func(now shelf.Record) error {
-		if now.State == shelf.Resumed || !now.ParkedAt.Equal(record.ParkedAt) {
+		if !now.ParkedAt.Equal(record.ParkedAt) {
 			return nil
 		}
 		return r.archive(ctx, now, shelf.Resumed, started)
 	})
+}
+
+// converses reports whether an agent has begun a conversation, whatever its id.
+func (r *Reaper) converses(kind agent.Agent, process proctree.ID) (bool, error) {
+	m, err := newMachine()
+	if err != nil {
+		return false, err
+	}
+	root, alive := m.table.Get(process.PID)
+	if !alive {
+		return false, nil
+	}
+	seen := kind.Inspect(agent.Input{Tree: m.tree(root, 0), Helpers: r.settings.Survey.Helpers, Now: time.Now()})
+	return seen.ID != "" && !seen.Skips.Has(agent.NoConversation), nil
 }
 
 // Drop takes a session off the shelf without resuming it. Its conversation is left alone.

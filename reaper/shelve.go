@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/reaper/reaper/internal/plain"
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/card"
 	"github.com/reaper/reaper/pkg/proctree"
@@ -24,11 +24,14 @@ type ShelveOptions struct {
 	NoPR    bool
 	// Summary is Markdown that the session wrote about itself, or "".
 	Summary string
+	// From is the pid of the command that the user gave. An agent ends its commands
+	// and all their descendants as it exits, so Shelve must run in another process.
+	From int
 }
 
 // Shelve puts a session away for weeks: it parks it, holds its worktree, removes
 // what can be rebuilt, and closes its pane. With an empty query, the session is
-// the one that reaper is running in. A session that is parked already gets the rest.
+// the one that options.From runs in. A session that is parked already gets the rest.
 func (r *Reaper) Shelve(ctx context.Context, query string, options ShelveOptions) (Parked, error) {
 	unlock, err := r.lock(ctx, lockPatience)
 	if err != nil {
@@ -44,28 +47,39 @@ func (r *Reaper) Shelve(ctx context.Context, query string, options ShelveOptions
 	if err != nil {
 		return Parked{}, err
 	}
-	found := candidate{live: v.caller()}
+	caller := v.holding(options.From)
+	found := candidate{live: caller}
 	if query != "" {
 		if found, err = pick(query, r.candidates(v)); err != nil {
 			return Parked{}, err
 		}
 	} else if found.live == nil {
-		return Parked{}, errors.New(`this is not a session that reaper can see: type "!reaper park" in one, or name one`)
+		return Parked{}, r.noCaller()
 	}
 
 	var record shelf.Record
 	if found.live == nil {
 		record, err = r.shelveParked(ctx, found.record, options)
 	} else {
-		found.live.caller = found.live == v.caller()
+		found.live.caller, found.live.command = found.live == caller, options.From
 		record, err = r.shelveLive(ctx, found.live, options)
 	}
 	return describeRecord(record), err
 }
 
-// caller returns the nearest session from which reaper descends, or nil.
-func (v *survey) caller() *session {
-	for _, ancestor := range v.machine.table.Ancestors(os.Getpid()) {
+// noCaller explains why reaper finds itself in no session. tmux_sockets is a promise
+// to touch nothing else, which a test run from inside a real session relies on.
+func (r *Reaper) noCaller() error {
+	const advice = `this is not a session that reaper can see: type "!reaper park" in one, or name one`
+	if len(r.settings.Survey.TmuxSockets) > 0 {
+		return errors.New(advice + "\ntmux_sockets is set, so it sees only the sessions on those tmux servers")
+	}
+	return errors.New(advice)
+}
+
+// holding returns the nearest session from which a process descends, or nil.
+func (v *survey) holding(pid int) *session {
+	for _, ancestor := range v.machine.table.Ancestors(pid) {
 		if i := slices.IndexFunc(v.sessions, func(s *session) bool { return s.Process == ancestor.ID }); i >= 0 {
 			return v.sessions[i]
 		}
@@ -99,7 +113,7 @@ func (r *Reaper) shelveLive(ctx context.Context, surveyed *session, options Shel
 	if err != nil {
 		return shelf.Record{}, err
 	}
-	j.shelving, j.card = &shelf.Shelving{Worktree: made.Git.Root}, &made
+	j.shelving, j.card = r.newShelving(made.Git.Root), &made
 
 	var outcome Session
 	outcome.ID, outcome.Agent = s.ID, s.agent
@@ -110,11 +124,30 @@ func (r *Reaper) shelveLive(ctx context.Context, surveyed *session, options Shel
 	case shelf.ResultFailed:
 		return record, fmt.Errorf("could not park %s: %s", s.name(), outcome.Error)
 	}
+	if s.caller && record.Pane != nil {
+		r.announce(context.WithoutCancel(ctx), record)
+	}
 	return record, nil
 }
 
+// announce reports through tmux on a session that shelved itself: what its command
+// prints goes with the agent.
+func (r *Reaper) announce(ctx context.Context, record shelf.Record) {
+	parked := describeRecord(record)
+	line := strings.Join(append(parked.Aftermath(), "parked "+parked.Name()), " · ")
+	if err := record.Pane.Server.Announce(ctx, plain.Line("reaper: "+line)); err != nil {
+		r.log.Debugf("cannot show a message in tmux: %v", err)
+	}
+}
+
+// Aftermath returns what a park has to tell, the most pressing first.
+func (p Parked) Aftermath() []string {
+	notes := append([]string{p.Warning, p.Rebuild}, p.Notes...)
+	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
+}
+
 // forcible are the reasons that --force overrides.
-var forcible = []agent.Code{agent.Background, agent.Scheduled, agent.Child, agent.Worktree, agent.CPU, agent.OnScreen, agent.NotInTmux}
+var forcible = []agent.Code{agent.Background, agent.Scheduled, agent.Child, agent.Worktree, agent.CPU, agent.FirstSight, agent.OnScreen, agent.NotInTmux}
 
 // waivers are the reasons that do not bind a park which the user has asked for.
 func waivers(s *session, force bool) []agent.Code {
@@ -134,6 +167,9 @@ func waivers(s *session, force bool) []agent.Code {
 }
 
 func refusal(s *session, skips agent.Skips) error {
+	if others := skips.Without(agent.FirstSight); len(others) > 0 {
+		skips = others // CPU is not sampled for a session that is ruled out already
+	}
 	var reasons strings.Builder
 	for _, skip := range skips {
 		fmt.Fprintf(&reasons, "\n  %s: %s", skip.Code, skip.Detail)
@@ -171,7 +207,7 @@ func (r *Reaper) shelveParked(ctx context.Context, record shelf.Record, options 
 		return record, err
 	}
 	if p.record.Shelving == nil {
-		p.record.Shelving = &shelf.Shelving{Worktree: made.Git.Root}
+		p.record.Shelving = r.newShelving(made.Git.Root)
 	}
 	if err := errors.Join(r.saveCard(record.ID, made), r.shelf.Save(p.record)); err != nil {
 		return record, err

@@ -41,8 +41,8 @@ func (p *parking) leaveTerminal(ctx context.Context) {
 		command = "reaper resume " + p.record.ID
 	}
 	message := "\r\n── reaper parked this session; this brings it back ──\r\n" + command + "\r\n"
-	if rebuild := rebuildNote(p.record); rebuild != "" {
-		message += plain.Line(rebuild) + "\r\n"
+	for _, note := range describeRecord(p.record).Aftermath() {
+		message += plain.Line(note) + "\r\n"
 	}
 	if err := shell.Show(attempt.Terminal, message); err != nil {
 		p.log.Debugf("cannot write to %s: %v", attempt.Terminal, err)

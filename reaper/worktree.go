@@ -2,8 +2,11 @@ package reaper
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,6 +15,15 @@ import (
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/pkg/worktree"
 )
+
+// newShelving begins with what earlier parks removed from the tree at root and nobody has rebuilt.
+func (r *Reaper) newShelving(root string) *shelf.Shelving {
+	shelving := &shelf.Shelving{Worktree: root}
+	for _, path := range r.toRebuild(root) {
+		shelving.Removed = append(shelving.Removed, worktree.Removed{Path: path})
+	}
+	return shelving
+}
 
 // putAway holds the worktree of a shelved session whose agent has gone and, if
 // asked, cleans it. ownShell is the shell that it ran under outside tmux.
@@ -37,15 +49,22 @@ func (p *parking) putAway(ctx context.Context, clean bool, ownShell proctree.ID)
 		user, err = workerIn(shelving.Worktree, ownShell)
 		return user.PID == 0, err
 	})
+	if user.PID != 0 {
+		err = fmt.Errorf("%s (pid %d) works in the tree", user.Name, user.PID)
+	}
 	if err != nil {
-		shelving.Notes = append(shelving.Notes, fmt.Sprintf("nothing was removed: %s (pid %d) works in the tree", user.Name, user.PID))
+		shelving.Notes = append(shelving.Notes, "nothing was removed: "+err.Error())
 		return
 	}
 	cleaning, err := worktree.Clean(ctx, shelving.Worktree, p.settings.Shelf.Clean)
 	if err != nil {
 		p.warn(err)
 	}
-	shelving.Removed, shelving.Notes = append(shelving.Removed, cleaning.Removed...), append(shelving.Notes, cleaning.Notes...)
+	// What an earlier park removed may have been built, and removed, again.
+	earlier := slices.DeleteFunc(shelving.Removed, func(old worktree.Removed) bool {
+		return slices.ContainsFunc(cleaning.Removed, func(now worktree.Removed) bool { return now.Path == old.Path })
+	})
+	shelving.Removed, shelving.Notes = append(earlier, cleaning.Removed...), append(shelving.Notes, cleaning.Notes...)
 }
 
 // workerIn returns a process that works in the tree at root, if there is one
@@ -89,6 +108,23 @@ func (r *Reaper) syncWorktree(ctx context.Context, record shelf.Record) (worktre
 	return worktree.Sync(ctx, root, holders)
 }
 
+// toRebuild names the directories that are still missing from the tree at
+// root. Whichever session's park removed them, all that work there need them.
+func (r *Reaper) toRebuild(root string) (paths []string) {
+	records, _ := r.shelf.Records() // a damaged record can tell nothing
+	for _, record := range records {
+		if record.Shelving == nil || record.Shelving.Worktree != root {
+			continue
+		}
+		for _, removed := range record.Shelving.Removed {
+			if _, err := os.Lstat(filepath.Join(root, removed.Path)); errors.Is(err, fs.ErrNotExist) {
+				paths = append(paths, removed.Path)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
+}
+
 // rebuildNote says what was removed when the session was shelved, or is "".
 func rebuildNote(record shelf.Record) string {
 	if record.Shelving == nil || len(record.Shelving.Removed) == 0 {
@@ -99,5 +135,9 @@ func rebuildNote(record shelf.Record) string {
 	for _, removed := range record.Shelving.Removed {
 		paths, freed = append(paths, removed.Path), freed+removed.Bytes
 	}
-	return fmt.Sprintf("freed %s of disk; rebuild %s", units.Size(freed), strings.Join(paths, ", "))
+	note := "rebuild " + strings.Join(paths, ", ")
+	if freed > 0 {
+		note = fmt.Sprintf("freed %s of disk; %s", units.Size(freed), note)
+	}
+	return note
 }

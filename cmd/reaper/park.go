@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"os/signal"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +22,8 @@ func (a *app) parkCommand() *cobra.Command {
 		Use:   "park [SESSION]",
 		Short: "Shelve a session for weeks",
 		Long: `Put a session away: write its card, lock its worktree and leave a PARKED.md
-there, remove directories that can be rebuilt, stop the agent and close its pane.
+there, remove directories that can be rebuilt, stop the agent and close its
+pane.
 
 Inside a session, type "!reaper park". From outside, name the session.` + sessionHelp,
 		Args: cobra.MaximumNArgs(1),
@@ -37,21 +35,16 @@ Inside a session, type "!reaper park". From outside, name the session.` + sessio
 	flags.BoolVar(&options.NoPR, "no-pr", false, "do not ask gh for the pull request")
 	noSummary := flags.Bool("no-summary", false, "do not have a model write the card")
 	summaryFile := flags.String("summary-file", "", "take the card from a Markdown `FILE`, or - for stdin")
-	inOwnSession := flags.Bool(ownSessionFlag, false, "")
-	flags.Lookup(ownSessionFlag).Hidden = true
+	flags.IntVar(&options.From, fromFlag, 0, "")
+	flags.Lookup(fromFlag).Hidden = true
 
-	command.RunE = a.with(func(ctx context.Context, args []string) (err error) {
-		if !*inOwnSession {
-			return a.again()
-		}
-		// Whoever was reading goes with the agent.
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE, syscall.SIGHUP)
+	shelve := func(ctx context.Context, query string) (err error) {
 		if *summaryFile != "" {
 			if options.Summary, err = readText(*summaryFile, card.MaxSummaryFile); err != nil {
 				return usageError{err}
 			}
 		}
-		parked, err := a.Shelve(context.WithoutCancel(ctx), strings.Join(args, ""), options)
+		parked, err := a.Shelve(ctx, query, options)
 		if err != nil {
 			return err
 		}
@@ -60,30 +53,17 @@ Inside a session, type "!reaper park". From outside, name the session.` + sessio
 			return nil
 		}
 		return a.detach("summarize", "--new", parked.ID)
+	}
+	command.RunE = a.with(func(ctx context.Context, args []string) error {
+		switch {
+		case slices.Contains(args, ""):
+			return usageError{errors.New("the session's name is empty")}
+		case options.From == 0:
+			return a.handToOrphan(ctx)
+		}
+		return a.asOrphan(ctx, func(ctx context.Context) error { return shelve(ctx, strings.Join(args, "")) })
 	})
 	return command
-}
-
-const ownSessionFlag = "own-session"
-
-// again runs this same command in a process session of its own, and waits for it.
-// An agent ends its commands as it exits, and the work goes on after that.
-func (a *app) again() error {
-	executable, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	args := arguments(os.Args)
-	at := slices.Index(args, "park") + 1
-	cmd := exec.Command(executable, slices.Insert(args, at, "--"+ownSessionFlag)...)
-	cmd.Args[0] = "reaper"
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	err = cmd.Run()
-	if exit, exited := errors.AsType[*exec.ExitError](err); exited && exit.ExitCode() > 0 {
-		os.Exit(exit.ExitCode())
-	}
-	return err
 }
 
 // readText reads a file, or standard input for "-", of limit bytes at most.
@@ -109,15 +89,9 @@ func readText(path string, limit int) (string, error) {
 }
 
 func (a *app) printShelved(parked reaper.Parked) {
-	a.out.Say("Parked %s, which freed %s.", parked.Name(), units.Size(parked.Freed))
-	a.printAftermath(parked)
-	a.out.Say("To bring it back: reaper resume %s", shortID(parked.ID))
-}
-
-func (a *app) printAftermath(parked reaper.Parked) {
-	for _, note := range append([]string{parked.Rebuild, parked.Warning}, parked.Notes...) {
-		if note != "" {
-			a.out.Say("  %s", note)
-		}
+	a.out.Say("Parked %s, which freed %s of memory.", parked.Name(), units.Size(parked.Freed))
+	for _, note := range parked.Aftermath() {
+		a.out.Say("  %s", note)
 	}
+	a.out.Say("To bring it back: reaper resume %s", shortID(parked.ID))
 }

@@ -22,8 +22,8 @@ func (a *app) parkedCommand() *cobra.Command {
 		Use:   "parked",
 		Short: "Browse the parked sessions, and pick one to resume",
 		Long: `Browse the parked sessions. Type to filter. Enter resumes here, ctrl-t in a new
-window, and ctrl-f afresh from the card. ctrl-x drops, and ctrl-o switches between
-preview, card and last screen. Into a pipe, it prints a list.`,
+window, and ctrl-f afresh from the card. ctrl-x drops, and ctrl-o switches
+between preview, card and last screen. Into a pipe, it prints a list.`,
 		Args: cobra.NoArgs,
 	}
 	asJSON := jsonFlag(command)
@@ -57,6 +57,7 @@ const nothingParked = `Nothing is parked. "!reaper park" in a session shelves it
 
 func (a *app) listParked(ctx context.Context, asJSON bool) error {
 	entries, err := a.entries(ctx)
+	a.ReadCards(entries)
 	switch {
 	case err != nil:
 		return err
@@ -91,7 +92,7 @@ func (a *app) item(ctx context.Context, entry reaper.Entry) picker.Item {
 	render := func(as func(*card.Card) string) func() (string, error) {
 		return func() (string, error) {
 			whole, err := a.Show(ctx, entry.ID)
-			return as(&whole.Card), err
+			return as(&whole.Card) + aftermath(whole.Parked), err
 		}
 	}
 	item := picker.Item{
@@ -119,11 +120,13 @@ func (a *app) pick(ctx context.Context, tab bool) error {
 			a.out.Say(nothingParked)
 			return nil
 		}
-		items := make([]picker.Item, len(entries))
-		for i, entry := range entries {
-			items[i] = a.item(ctx, entry)
-		}
-		item, action, err := picker.Pick(ctx, items)
+		item, action, err := picker.Pick(ctx, len(entries), func(from, to int) (items []picker.Item) {
+			a.ReadCards(entries[from:to])
+			for _, entry := range entries[from:to] {
+				items = append(items, a.item(ctx, entry))
+			}
+			return items
+		})
 		switch {
 		case err != nil || action == picker.Cancel:
 			return err

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reaper/reaper/pkg/card"
+	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper"
 )
 
@@ -14,8 +14,7 @@ func (a *app) refreshCommand() *cobra.Command {
 		Use:   "refresh",
 		Short: "Bring the cards and previews up to date",
 		Long: `Read each parked session's git state and conversation again. A model is asked
-only for cards that have a summary: to renew a stale one, or to add a missing
-preview.`,
+only to renew a summary that is stale or failed, or to add a missing preview.`,
 		Args: cobra.NoArgs,
 	}
 	all := command.Flags().Bool("all", false, "write every summary's preview again")
@@ -24,9 +23,10 @@ preview.`,
 		if err != nil {
 			return err
 		}
+		a.ReadCards(entries)
 		tally := a.tally("refreshed")
 		for _, entry := range entries {
-			_, err := a.Summarize(ctx, entry.ID, refreshDepth(entry.Card, *all))
+			_, err := a.Summarize(ctx, entry.ID, refreshDepth(entry, *all))
 			tally.add(entry.Parked, err)
 		}
 		return tally.end(nothingParked)
@@ -34,12 +34,12 @@ preview.`,
 	return command
 }
 
-func refreshDepth(c card.Card, all bool) reaper.Depth {
-	switch {
+func refreshDepth(entry reaper.Entry, all bool) reaper.Depth {
+	switch c := entry.Card; {
+	case c.Summary.Stale || c.Problem != "" && entry.Trigger == shelf.Self:
+		return reaper.NewTurns
 	case c.Summary.Text == "":
 		return reaper.NoModel
-	case c.Summary.Stale:
-		return reaper.NewTurns
 	case all || c.Preview.Status == "":
 		return reaper.PreviewOnly
 	}

@@ -50,7 +50,7 @@ func (a *app) resume(ctx context.Context, query string, options reaper.ResumeOpt
 		return err
 	}
 	if parked.Rebuild != "" {
-		a.err.Say("Parking %s %s.", parked.Name(), parked.Rebuild)
+		a.err.Say("%s", parked.Rebuild)
 	}
 	if err := os.Chdir(parked.Dir); err != nil {
 		return err

@@ -42,7 +42,7 @@ func (a *app) showCommand() *cobra.Command {
 			}
 			return err
 		case *brief:
-			a.printMarkdown(entry.Card.Brief())
+			a.printMarkdown(entry.Card.Brief() + aftermath(entry.Parked))
 		default:
 			a.printEntry(entry)
 		}
@@ -52,11 +52,19 @@ func (a *app) showCommand() *cobra.Command {
 }
 
 func (a *app) printEntry(entry reaper.Entry) {
-	a.printMarkdown(entry.Card.Markdown())
+	a.printMarkdown(entry.Card.Markdown() + aftermath(entry.Parked))
 	a.out.Say("\nA %s session, parked %s ago (%s); now %s.",
 		strings.TrimSpace(entry.Agent+" "+entry.Version), units.Age(time.Since(entry.ParkedAt)), entry.Trigger, entry.State)
-	a.printAftermath(entry.Parked)
 	fmt.Fprintln(a.out, plain.Text(entry.Resume))
+}
+
+// aftermath is the section of a card that tells what its park did, or "".
+func aftermath(parked reaper.Parked) string {
+	notes := parked.Aftermath()
+	if len(notes) == 0 {
+		return ""
+	}
+	return "\n## When parked\n- " + strings.Join(notes, "\n- ") + "\n"
 }
 
 func (a *app) printMarkdown(markdown string) {

@@ -58,6 +58,12 @@ func Inspect(ctx context.Context, dir string) (State, error) {
 	return state, err
 }
 
+// Root returns the top of the working tree that holds dir, or "" if git knows of none.
+func Root(ctx context.Context, dir string) string {
+	t, _ := find(ctx, dir) // with an error it is zero
+	return t.root
+}
+
 // repositoryName is "app" for app/.git, app/.bare and app.git alike.
 func (t tree) repositoryName() string {
 	if !t.linked() {

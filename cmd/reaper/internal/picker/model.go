@@ -12,12 +12,18 @@ import (
 const maxQuery = 100
 
 type model struct {
-	rows    []row
+	now     time.Time
+	rows    []*row
 	columns columns
 	query   []rune
 	matches []*row
 	cursor  int // in matches
 	top     int // the first match on screen
+
+	// rest, until it has been called, gives the items that have no row yet. Keys
+	// wait for it, since a search among some of them could choose the wrong one.
+	rest    func() []Item
+	waiting []tea.Msg
 
 	page   page
 	scroll int // lines away from the page's starting end
@@ -31,16 +37,26 @@ type model struct {
 }
 
 func newModel(items []Item, now time.Time) *model {
-	m := &model{rows: make([]row, len(items)), texts: map[textKey]*text{}}
-	for i, item := range items {
-		m.rows[i] = newRow(item, now)
-		m.columns.widen(&m.rows[i])
-	}
-	m.setQuery("")
+	m := &model{now: now, texts: map[textKey]*text{}}
+	m.add(items)
 	return m
 }
 
-func (m *model) Init() tea.Cmd { return nil }
+func (m *model) add(items []Item) {
+	for _, item := range items {
+		r := newRow(item, m.now)
+		m.rows = append(m.rows, &r)
+		m.columns.widen(&r)
+	}
+	m.setQuery("")
+}
+
+func (m *model) Init() tea.Cmd {
+	if rest := m.rest; rest != nil {
+		return func() tea.Msg { return rest() }
+	}
+	return nil
+}
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if m.done {
@@ -51,17 +67,30 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.width, m.height = msg.Width, msg.Height
 	case loaded:
 		m.texts[msg.key] = &msg.text
-	case tea.PasteMsg:
-		m.confirming = false
-		m.setQuery(string(m.query) + cell(msg.Content))
-	case tea.KeyPressMsg:
-		m.press(msg)
+	case []Item:
+		m.add(msg)
+		m.rest = nil
+	case tea.PasteMsg, tea.KeyPressMsg:
+		m.waiting = append(m.waiting, msg)
+	}
+	for ; len(m.waiting) > 0 && m.rest == nil && !m.done; m.waiting = m.waiting[1:] {
+		m.input(m.waiting[0])
 	}
 	if m.done {
 		return m, tea.Quit
 	}
 	m.top = max(0, min(m.top, m.cursor, len(m.matches)-m.layout().list), m.cursor-m.layout().list+1)
 	return m, m.load()
+}
+
+func (m *model) input(msg tea.Msg) {
+	switch msg := msg.(type) {
+	case tea.PasteMsg:
+		m.confirming = false
+		m.setQuery(string(m.query) + cell(msg.Content))
+	case tea.KeyPressMsg:
+		m.press(msg)
+	}
 }
 
 func (m *model) press(key tea.KeyPressMsg) {

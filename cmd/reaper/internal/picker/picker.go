@@ -43,15 +43,22 @@ const (
 	Drop  // the user has confirmed
 )
 
-// Pick shows items on the terminal, in the order given, until the user chooses.
-// With Cancel, the item is zero.
-func Pick(ctx context.Context, items []Item) (Item, Action, error) {
+// screenful is how many items are read before the picker shows.
+const screenful = 50
+
+// Pick shows count items on the terminal, in order, until the user chooses. read
+// gives a range of them, and is called for all but the first few on a goroutine of
+// its own. With Cancel, the item is zero.
+func Pick(ctx context.Context, count int, read func(from, to int) []Item) (Item, Action, error) {
 	// The sixteen colours follow the user's theme, and need no asking the terminal.
 	profile := colorprofile.ANSI
 	if os.Getenv("NO_COLOR") != "" {
 		profile = colorprofile.Ascii
 	}
-	m := newModel(items, time.Now())
+	m := newModel(read(0, min(count, screenful)), time.Now())
+	if count > screenful {
+		m.rest = func() []Item { return read(screenful, count) }
+	}
 	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithColorProfile(profile)).Run()
 	if errors.Is(err, tea.ErrInterrupted) {
 		return Item{}, Cancel, nil

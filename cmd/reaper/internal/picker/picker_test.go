@@ -230,3 +230,18 @@ func BenchmarkKeystrokeIn1000(b *testing.B) {
 		m.View()
 	}
 }
+
+func TestKeysWaitForTheRestOfTheItems(t *testing.T) {
+	all := sessions()
+	m := start(all[:1], 80, 24)
+	m.rest = func() []Item { return all[1:] }
+
+	press(m, "try_out ENTER ^x y")
+	if m.done {
+		t.Fatalf("chose %s from part of the list", m.chosen.ID)
+	}
+	send(m, m.Init()())
+	if m.chosen.ID != "cccc3333" || m.action != Resume {
+		t.Errorf("chose %q, with action %d", m.chosen.ID, m.action)
+	}
+}

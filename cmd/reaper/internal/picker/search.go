@@ -8,11 +8,8 @@ import (
 )
 
 // search returns the rows that match every word of query, the best first.
-func search(rows []row, query string) []*row {
-	matches := make([]*row, len(rows))
-	for i := range rows {
-		matches[i] = &rows[i]
-	}
+func search(rows []*row, query string) []*row {
+	matches := slices.Clone(rows)
 	scores := map[*row]int{}
 	for word := range strings.FieldsSeq(strings.ToLower(query)) {
 		matches = slices.DeleteFunc(matches, func(r *row) bool {

@@ -66,6 +66,9 @@ func (m *model) View() tea.View {
 func (m *model) drawPrompt() (line string, cursor int) {
 	const label = "parked › "
 	count := fmt.Sprintf(" %d/%d ", len(m.matches), len(m.rows))
+	if m.rest != nil {
+		count = ""
+	}
 	room := m.width - len(count)
 	query := m.query
 	for len(query) > 0 && ansi.StringWidthWc(label+string(query)) >= room {
