@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 
@@ -119,6 +120,10 @@ func printJSON[T any](to display.Screen, value T) error {
 // self returns the command line that runs this same reaper, with the same settings.
 func (a *app) self(args ...string) ([]string, error) {
 	executable, err := os.Executable()
+	if err == nil {
+		// macOS gives the link's name, and "park" or "parked" would be taken for a command.
+		executable, err = filepath.EvalSymlinks(executable)
+	}
 	if a.configPath == "" {
 		return append([]string{executable}, args...), err
 	}
