@@ -39,6 +39,8 @@ type parking struct {
 	touched, unseen bool
 	// stuck is set when Enter brought neither an exit nor a question that is known.
 	stuck bool
+	// asked is the question that undo cancelled, if there was one.
+	asked *agent.Skip
 	// late is set when the park is taken up again after a break. Its pane may
 	// have been used since, and nothing is waited for long.
 	late bool

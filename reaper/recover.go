@@ -28,7 +28,7 @@ func (r *Reaper) recover(ctx context.Context, record shelf.Record) error {
 		_ = p.awaitExit(ctx, p.exitTimeLeft(ctx)) // if it has not gone, undo sees why
 	}
 	if record.Process.Alive() && !p.undo(ctx) {
-		return nil
+		return p.rememberQuestion()
 	}
 	if err := p.finish(ctx); err != nil {
 		return err
@@ -39,6 +39,18 @@ func (r *Reaper) recover(ctx context.Context, record shelf.Record) error {
 	})
 	r.log.Infof("finished parking %s after an interruption", p.name())
 	return nil
+}
+
+// rememberQuestion keeps an agent from being asked again what undo has just
+// cancelled. An interruption is no failure, so it sets no backoff.
+func (p *parking) rememberQuestion() error {
+	if p.asked == nil {
+		return nil
+	}
+	setback := p.shelf.Setback(p.record.Process)
+	setback.Process, setback.Question = p.record.Process, p.asked
+	setback.At, setback.LastActive = time.Now(), p.record.LastActive
+	return p.shelf.SaveSetback(setback)
 }
 
 // exitTimeLeft is how long an agent that may have been told to exit still has.

@@ -61,7 +61,7 @@ func (p *parking) takeBack(ctx context.Context) error {
 		case !p.inForeground():
 		case opened && p.record.Attempt.Sent && !cancelled:
 			err = look.Press(ctx, tmuxctl.Escape)
-			cancelled = err == nil
+			cancelled, p.asked = err == nil, view.ExitQuestion
 		case !view.HasBox:
 		case !p.holdsOurs(view):
 			// A command that stood in the box all through a break was never entered.

@@ -112,6 +112,7 @@ func TestStandinRecoveryCancelsTheExitQuestion(t *testing.T) {
 	a.WaitFor("Background work is running")
 	l.ParkNow()
 	wantUndone(t, l, a, "")
+	l.List().WantSkipped(a, "scheduled")
 }
 
 func TestStandinSIGTERMLetsAParkFinish(t *testing.T) {
@@ -169,4 +170,15 @@ func TestStandinAgentsThatOutlastThePatience(t *testing.T) {
 	l.ParkNow()
 	late.Resume()
 	wantBox(refuser, "/exit") // this one is the user's
+}
+
+// zsh keeps the terminal's modes as a killed program left them, and Ctrl-C is then a key like any other.
+func TestStandinZshAfterAKilledAgent(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{Shell: lab.Zsh})
+	a.Signal(syscall.SIGKILL)
+	a.WaitPrompt()
+	a.Run("claude --resume " + a.SessionID)
+	a.WantResumed()
+	l.ParkNow("--idle", "0").WantParked(a)
 }
