@@ -11,7 +11,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/testlab/internal/mockapi"
 )
 
@@ -44,13 +46,13 @@ type Agent struct {
 
 // Registry is an agent's file in <config>/sessions.
 type Registry struct {
-	PID                       int
-	ProcStart, PIDDomain      string
-	SessionID, CWD, Tmux      string
-	Kind, Entrypoint, Version string
-	Name, NameSource          string
-	Status, WaitingFor        string
-	StatusUpdatedAt           int64
+	PID                        int
+	ProcStart, PIDDomain       string
+	SessionID, CWD, Tmux       string
+	Kind, Entrypoint, Version  string
+	Name, NameSource           string
+	Status, WaitingFor         string
+	StartedAt, StatusUpdatedAt int64
 }
 
 // Claude starts Claude Code and brings it to the state asked for.
@@ -108,7 +110,7 @@ func (a *Agent) waitStarted() {
 		files, _ := filepath.Glob(filepath.Join(a.configDir, "sessions", "*.json"))
 		for _, file := range slices.Backward(files) { // the newest is likely to be last
 			r := readRegistry(file)
-			if strings.HasSuffix(r.Tmux, "."+a.ID) && r.Status != "" && r.Entrypoint == "cli" && r.PID != a.PID && Alive(r.PID) {
+			if strings.HasSuffix(r.Tmux, "."+a.ID) && r.Status != "" && r.Entrypoint == "cli" && r.PID != a.PID && r.live() {
 				a.PID, a.SessionID = r.PID, r.SessionID
 				return true
 			}
@@ -116,6 +118,13 @@ func (a *Agent) waitStarted() {
 		return false
 	})
 	a.Until("the input box", func() bool { _, ok := a.Box(); return ok })
+}
+
+// live tells an agent's entry from one that a killed agent left, whose pid has come round again.
+func (r Registry) live() bool {
+	const slack = 2 * time.Second // the kernel gives the time of its boot in whole seconds
+	p, err := proctree.Lookup(r.PID)
+	return err == nil && Alive(r.PID) && p.Started.Before(time.UnixMilli(r.StartedAt).Add(slack))
 }
 
 func readRegistry(path string) (r Registry) {
