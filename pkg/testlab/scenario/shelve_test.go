@@ -271,7 +271,6 @@ func TestRealShelveOutsideTmux(t *testing.T) {
 	l.wantCalls("shelving", 0, 1)
 	a.WaitFor("--resume " + a.SessionID)
 	a.WaitFor("rebuild node_modules")
-	t.Log(a.Screen()) //DEBUG
 	l.wantHeld(tree, true)
 
 	l.resumeIn(a, a.SessionID)
