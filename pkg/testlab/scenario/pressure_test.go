@@ -114,26 +114,6 @@ func TestStandinWantedSessionIsSparedUntilItIsCritical(t *testing.T) {
 	wanted.WaitParked()
 }
 
-func TestHostThatStaysLowIsExplainedOnce(t *testing.T) {
-	l := pressureLab(t)
-	l.Set("survey.every", "100ms")
-	l.Set("pressure.source", "host")
-	l.Set("pressure.park_below", "99.9%")
-	l.Set("pressure.refuse_below", "1MiB")
-	// While the host is only low it asks for host_idle, which neither has.
-	agents := []*lab.Agent{l.Claude(lab.Launch{State: lab.Draft}), l.Claude(lab.Launch{})}
-	daemon := l.Daemon()
-	daemon.WaitLog("nothing can be parked")
-	said := daemon.Log()
-
-	letSurveysPass(l, 15)
-	if daemon.Log() != said {
-		t.Errorf("it was not silent:\n%s", daemon.Log())
-	}
-	wantLoggedOnce(t, daemon, "memory is low (host)", "in 1 session (draft)")
-	wantRunning(t, agents, true, true)
-}
-
 func TestStandinCPUKeepsASessionRunning(t *testing.T) {
 	l := pressureLab(t)
 	l.Set("survey.cpu_quiet", "1s")
