@@ -218,8 +218,10 @@ func (r *Reaper) confirm(ctx context.Context, s *session, text string) error {
 	want := squeeze(text)
 	want = want[:min(len(want), enough)]
 
+	// An agent that has just started on a swapping machine is slow to write. The
+	// lock is held meanwhile, so the limit is what other commands wait for it.
 	var arrivals int
-	err := until(ctx, 2*echoPatience, func() (bool, error) {
+	err := until(ctx, lockPatience, func() (bool, error) {
 		// A first prompt creates the transcript.
 		conversation := s.kind.Inspect(r.input(s, time.Now())).Conversation
 		history, _ := s.kind.History(conversation, s.End) // it may be half written
