@@ -25,7 +25,9 @@ func Listening(s shelf.Shell, pane tmuxctl.Pane) bool {
 	switch name(process.Name) {
 	case "": // it has replaced itself with another program
 		return false
-	case "dash", "sh": // with no line editor, the terminal's mode never changes
+	case "dash": // it has no line editor, so a raw terminal is what a killed program left
+		return !editingLine(pane.TTY)
+	case "sh": // it may be dash or bash
 		return true
 	}
 	return editingLine(pane.TTY)
