@@ -183,7 +183,7 @@ func (s Shelf) ids() ([]string, error) {
 	entries, err := os.ReadDir(filepath.Join(s.dir, "sessions"))
 	var ids []string
 	for _, entry := range entries {
-		if entry.IsDir() && validID.MatchString(entry.Name()) {
+		if entry.IsDir() && validID(entry.Name()) {
 			ids = append(ids, entry.Name())
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -46,12 +46,15 @@ const (
 	Card   File = "card.json"
 )
 
-// Ids come from agents' files and from other tools, and become folder names.
-var validID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,127}$`)
+// validID guards folder names, since ids come from agents' files and from other tools.
+func validID(id string) bool {
+	const alphanumeric = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	return id != "" && len(id) <= 128 && id[0] != '_' && id[0] != '-' && strings.Trim(id, alphanumeric+"_-") == ""
+}
 
 // Path returns where a session's file is kept.
 func (s Shelf) Path(id string, file File) (string, error) {
-	if !validID.MatchString(id) {
+	if !validID(id) {
 		return "", fmt.Errorf("%q is not a session id", id)
 	}
 	return filepath.Join(s.dir, "sessions", id, string(file)), nil
