@@ -90,8 +90,15 @@ func TestShelveFromASessionsOwnToolCall(t *testing.T) {
 	a := l.Claude(lab.Launch{Dir: tree, Flags: []string{"--dangerously-skip-permissions"}})
 	client := a.Attach()
 	l.newCalls()
+	// reaper waits for gh, which lets the test see where the reaper at work stands.
+	l.Script("gh", `echo $PPID >"$HOME/pid" && mv "$HOME/pid" "$HOME/worker"; until test -e "$HOME/seen"; do sleep 0.1; done`)
 
 	a.Submit(callBash("reaper park"))
+	l.Until("reaper to call gh", func() bool { return l.exists(l.Home, "worker") })
+	if slices.Contains(a.Children(), lab.Decode[int](l.Run("cat", "worker"))) {
+		t.Error("it descends from the agent, which would kill it on its way out")
+	}
+	l.WriteFile("seen", "")
 	l.waitState(a.SessionID, "closed")
 	client.WaitFor("of disk")
 	l.WaitReapers()
