@@ -110,7 +110,7 @@ func (a *Agent) waitStarted() {
 		files, _ := filepath.Glob(filepath.Join(a.configDir, "sessions", "*.json"))
 		for _, file := range slices.Backward(files) { // the newest is likely to be last
 			r := readRegistry(file)
-			if strings.HasSuffix(r.Tmux, "."+a.ID) && r.Status != "" && r.Entrypoint == "cli" && r.PID != a.PID && r.live() {
+			if r.Status != "" && r.Entrypoint == "cli" && r.PID != a.PID && r.live() && a.holds(r) {
 				a.PID, a.SessionID = r.PID, r.SessionID
 				return true
 			}
@@ -118,6 +118,16 @@ func (a *Agent) waitStarted() {
 		return false
 	})
 	a.Until("the input box", func() bool { _, ok := a.Box(); return ok })
+}
+
+// holds reports whether the entry is of this pane. The real agent names no pane
+// if tmux took more than a second to answer it.
+func (a *Agent) holds(r Registry) bool {
+	if r.Tmux != "" {
+		return strings.HasSuffix(r.Tmux, "."+a.ID)
+	}
+	environment, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", r.PID)) // real agents run only on Linux
+	return slices.Contains(strings.Split(string(environment), "\x00"), "TMUX_PANE="+a.ID)
 }
 
 // live tells an agent's entry from one that a killed agent left, whose pid has come round again.
