@@ -1,0 +1,151 @@
+// Hog plays a build: workers that between them fill memory at a steady rate, and
+// that all need their share at the same moment. It fails if one is killed.
+//
+// It prints "started" when the workers begin, "half SECONDS" and "full SECONDS"
+// as they get there, and "finished" once they have ended.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+var (
+	size     = flag.Int("size", 64, "MiB to fill")
+	rate     = flag.Float64("rate", 64, "MiB to fill each second")
+	workers  = flag.Int("workers", 1, "processes to share the work")
+	hold     = flag.Duration("hold", time.Second, "how long to keep it all")
+	cache    = flag.String("cache", "", "only bring `FILE` into the active page cache, and exit")
+	isWorker = flag.Bool("worker", false, "be one of the workers")
+)
+
+func main() {
+	flag.Parse()
+	run := build
+	if *isWorker {
+		run = work
+	} else if *cache != "" {
+		run = touchFile
+	}
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// worker writes a byte when it is ready, half full and full. It starts on
+// reading one, and ends with its input.
+type worker struct {
+	*exec.Cmd
+	orders  io.WriteCloser
+	reports io.Reader
+}
+
+func startWorker() (w worker, err error) {
+	w.Cmd = exec.Command(os.Args[0], append(os.Args[1:], "-worker")...)
+	if w.orders, err = w.StdinPipe(); err != nil {
+		return w, err
+	}
+	if w.reports, err = w.StdoutPipe(); err != nil {
+		return w, err
+	}
+	return w, w.Start()
+}
+
+func build() (err error) {
+	crew := make([]worker, *workers)
+	for i := range crew {
+		if crew[i], err = startWorker(); err != nil {
+			return err
+		}
+	}
+	if err := hearFrom(crew); err != nil {
+		return err
+	}
+	fmt.Println("started")
+	start := time.Now()
+	for _, w := range crew {
+		if _, err := w.orders.Write([]byte{0}); err != nil {
+			return err
+		}
+	}
+	for _, mark := range []string{"half", "full"} {
+		if err := hearFrom(crew); err != nil {
+			return err
+		}
+		fmt.Println(mark, time.Since(start).Seconds())
+	}
+	time.Sleep(*hold)
+	for _, w := range crew {
+		if err := errors.Join(w.orders.Close(), w.Wait()); err != nil {
+			return err
+		}
+	}
+	fmt.Println("finished")
+	return nil
+}
+
+func hearFrom(crew []worker) error {
+	for _, w := range crew {
+		if _, err := w.reports.Read(make([]byte, 1)); err != nil {
+			return fmt.Errorf("a worker died: %w", w.Wait())
+		}
+	}
+	return nil
+}
+
+func work() error {
+	const step = 2 << 20
+	share := *size << 20 / *workers
+	memory, err := syscall.Mmap(-1, 0, share, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	if err != nil {
+		return err
+	}
+	fmt.Print(".")
+	if _, err := os.Stdin.Read(make([]byte, 1)); err != nil {
+		return err
+	}
+	start, seconds := time.Now(), float64(*size) / *rate
+	for i := 0; i < share; i += os.Getpagesize() {
+		memory[i] = 1
+		filled := i + os.Getpagesize()
+		if filled%step == 0 {
+			time.Sleep(time.Duration(seconds*float64(filled)/float64(share)*float64(time.Second)) - time.Since(start))
+		}
+		if filled == share/2 || filled == share {
+			fmt.Print(".")
+		}
+	}
+	_, err = io.Copy(io.Discard, os.Stdin)
+	return err
+}
+
+// touchFile maps a file and then reads it: one or the other makes its pages
+// active, whichever way the kernel ages them.
+func touchFile() error {
+	file, err := os.Open(*cache)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	pages, err := syscall.Mmap(int(file.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_SHARED)
+	if err != nil {
+		return err
+	}
+	var sum byte
+	for i := 0; i < len(pages); i += os.Getpagesize() {
+		sum += pages[i]
+	}
+	_, err = io.Copy(io.Discard, file)
+	fmt.Println("cached", sum)
+	return err
+}

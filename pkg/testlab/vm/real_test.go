@@ -1,0 +1,65 @@
+//go:build vm && linux
+
+package vm
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/reaper/reaper/pkg/testlab/internal/lab"
+)
+
+// It prints its story, so that a reader can judge it as well.
+func TestRealSessionIsParkedUnderACap(t *testing.T) {
+	const capMiB = 1400
+	g := capped(t, fmt.Sprintf("MemoryMax=%dM", capMiB))
+	start := func(name string) *lab.Pane {
+		pane := g.Open(lab.Window{Name: name, Dir: g.Repo(name)})
+		pane.Run("claude")
+		return pane
+	}
+	// They start together, which is quicker, and fall idle in this order.
+	panes := []*lab.Pane{start("draft"), start("quietest"), start("recent")}
+	draft, quietest, recent := g.AgentIn(panes[0]), g.AgentIn(panes[1]), g.AgentIn(panes[2])
+	draft.Become(lab.Draft)
+	quietest.Become(lab.Idle)
+	recent.Become(lab.Idle)
+
+	daemon := g.Daemon()
+	g.WaitReady(quietest, recent)
+	g.show("list", "--idle", "1s")
+
+	// The process grows until it is a little past the parking line, and no further than one session makes up for.
+	slice := g.cgroup(Agents)
+	current := func() int64 { return g.Counter(slice+"/memory.current", "") / mib }
+	growth := capMiB*5/8 - g.Counter(slice+"/memory.stat", "anon ")/mib + 16
+	before := current()
+	fmt.Printf("memory.current is %d of %d MiB; a process now grows by %d MiB\n", before, capMiB, growth)
+	pane := g.Shell(lab.Bash)
+	pane.Run(fmt.Sprintf("hog -size %d -rate 32 -hold 1h", growth))
+	var peak int64
+	g.Until("the quietest session to exit", func() bool {
+		peak = max(peak, current())
+		return !quietest.Alive()
+	})
+	daemon.WaitLog("memory is ok again")
+	record := quietest.WaitRecord("parked")
+	pane.WaitFor("full ")
+	after := current()
+	fmt.Printf("$ reaper run\n%s\nmemory.current rose to %d MiB and is now %d MiB; oom_kill is %d\n\n",
+		daemon.Stop().WantCode(0).Stderr, peak, after, g.Counter(slice+"/memory.events", "oom_kill "))
+	if record.Trigger != "pressure" || after > peak-50 {
+		t.Errorf("parked by %q, and memory.current went from %d to %d MiB", record.Trigger, peak, after)
+	}
+	wantAlive(t, draft, recent)
+	g.List().WantSkipped(draft, "draft")
+	if text, _ := draft.Box(); text != lab.DraftText {
+		t.Errorf("the draft is now %q", text)
+	}
+	g.show("status")
+	fmt.Printf("The parked pane:\n%s\n\n", quietest.Screen())
+
+	quietest.Resume()
+	wantInSlice(t, quietest)
+	fmt.Printf("After Enter and one more prompt, which reached the model with the earlier conversation:\n%s\n", quietest.Screen())
+}
