@@ -11,7 +11,7 @@ import (
 
 // uncappedFor is how long a cgroup with no cap is not looked at again. Every
 // pane may have a cgroup of its own, and hardly any has a cap.
-const uncappedFor = 3 * time.Second
+const uncappedFor = 30 * time.Second
 
 func (k *kernel) cgroups(groups []Group, settings Settings) ([]Scope, error) {
 	if len(groups) == 0 {

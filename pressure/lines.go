@@ -73,7 +73,7 @@ const (
 	// 6,000 MiB/s that earlyoom plans for, a crossing is seen within 0.7 s.
 	fillRate    = 4 << 30
 	fastestPoll = 250 * time.Millisecond
-	slowestPoll = 2 * time.Second
+	slowestPoll = 4 * time.Second
 	// unsizedPoll is for a scope that does not say how near its lines are.
 	unsizedPoll = 750 * time.Millisecond
 )

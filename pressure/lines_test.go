@@ -99,12 +99,12 @@ func TestNextPoll(t *testing.T) {
 		scopes []Scope
 		want   time.Duration
 	}{
-		"nothing watched":     {nil, 2 * time.Second},
-		"far":                 {[]Scope{host(60 * gib)}, 2 * time.Second},
+		"nothing watched":     {nil, 4 * time.Second},
+		"far":                 {[]Scope{host(60 * gib)}, 4 * time.Second},
 		"the nearest decides": {[]Scope{host(60 * gib), host(10 * gib)}, time.Second},
 		"on the line":         {[]Scope{host(6 * gib)}, 250 * time.Millisecond},
 		"between the lines":   {[]Scope{host(4 * gib)}, 500 * time.Millisecond},
-		"past both":           {[]Scope{host(gib)}, 2 * time.Second},
+		"past both":           {[]Scope{host(gib)}, 4 * time.Second},
 		"unsized":             {[]Scope{{Kind: Host}}, 750 * time.Millisecond},
 	} {
 		if got := NextPoll(tt.scopes); got != tt.want {

@@ -22,7 +22,7 @@ func NewMeter(settings Settings) *Meter {
 // Read returns each capped cgroup that holds one of groups, in order of name,
 // then the host, then the budget, of which agentBytes are used. Scopes that
 // could not be read are left out and make up the error; the rest are good even
-// so. A cgroup that has gone is no error. A new cap takes some seconds to show,
+// so. A cgroup that has gone is no error. A new cap takes up to 30 s to show,
 // and a changed or lifted one shows at once.
 func (m *Meter) Read(groups []Group, agentBytes int64) ([]Scope, error) {
 	m.mu.Lock()
