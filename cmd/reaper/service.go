@@ -96,11 +96,11 @@ func (a *app) printPlan(ctx context.Context, dryRun bool) error {
 	}
 	a.printScopes(status.Scopes)
 	if len(status.Scopes) > 0 {
-		a.out.Say("\nBelow a parking line, it parks sessions idle for %s (%s while the host is merely low), and only as many as it must.",
+		a.out.Say("\nBelow a parking line it parks just enough of the sessions idle for %s.\nFor the host, until that is critical, they must have been idle for %s.",
 			units.Age(a.config.Pressure.Idle), units.Age(a.config.Pressure.HostIdle))
 	}
 	if schedule := a.config.Schedule; schedule.Idle != reaper.Never {
-		a.out.Say("Every %s, first at %s, it parks those idle for %s.",
+		a.out.Say("Every %s, first at %s, it parks those idle for %s, whatever is free.",
 			units.Age(schedule.Every), status.Daemon.NextSchedule.Local().Format("15:04"), units.Age(schedule.Idle))
 	}
 	report, err := a.List(ctx, reaper.Request{})

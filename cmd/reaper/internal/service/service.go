@@ -20,7 +20,7 @@ import (
 
 const (
 	// changeTimeout covers the old daemon finishing a park, and the new one starting.
-	changeTimeout = 3 * time.Minute
+	changeTimeout = 7 * time.Minute
 	queryTimeout  = 10 * time.Second
 	logLines      = 15
 )
