@@ -75,7 +75,7 @@ func (v *survey) readScreens(ctx context.Context) {
 		}
 	}
 	for server, ids := range candidates {
-		looks, err := tmuxctl.LookAll(ctx, server, ids)
+		looks, err := tmuxctl.Screens(ctx, server, ids)
 		if err != nil {
 			v.problems = append(v.problems, err)
 		}

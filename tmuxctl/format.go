@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -29,10 +30,20 @@ type field struct {
 	store  func(p *Pane, value string) error
 }
 
-var fields = []field{
+// screenFields name a pane, and are what it takes to read its screen.
+var screenFields = layout{
 	number("#{pid}", func(p *Pane) *int { return &p.Server.PID }),
 	number("#{start_time}", func(p *Pane) *int64 { return &p.Server.Started }),
 	text("#{pane_id}", func(p *Pane) *string { return &p.ID }),
+	text("#{pane_title}", func(p *Pane) *string { return &p.Title }),
+	number("#{pane_width}", func(p *Pane) *int { return &p.Width }),
+	number("#{pane_height}", func(p *Pane) *int { return &p.Height }),
+	number("#{cursor_x}", func(p *Pane) *int { return &p.CursorX }),
+	number("#{cursor_y}", func(p *Pane) *int { return &p.CursorY }),
+	flag("#{cursor_flag}", func(p *Pane) *bool { return &p.CursorVisible }),
+}
+
+var paneFields = slices.Concat(screenFields, layout{
 	text("#{session_name}:#{window_index}.#{pane_index}", func(p *Pane) *string { return &p.Target }),
 	text("#{session_name}", func(p *Pane) *string { return &p.Session }),
 	text("#{session_id}", func(p *Pane) *string { return &p.SessionID }),
@@ -41,24 +52,18 @@ var fields = []field{
 	text("#{pane_tty}", func(p *Pane) *string { return &p.TTY }),
 	text("#{pane_start_command}", func(p *Pane) *string { return &p.StartCommand }),
 	text("#{default-shell}", func(p *Pane) *string { return &p.DefaultShell }),
-	text("#{pane_title}", func(p *Pane) *string { return &p.Title }),
 	// A zoomed window shows its active pane alone.
 	flag("#{?window_active_clients,#{?window_zoomed_flag,#{pane_active},1},0}", func(p *Pane) *bool { return &p.Watched }),
 	flag("#{||:#{pane_in_mode},#{pane_input_off}}", func(p *Pane) *bool { return &p.InMode }),
 	flag("#{pane_synchronized}", func(p *Pane) *bool { return &p.Synchronized }),
 	flag("#{pane_active}", func(p *Pane) *bool { return &p.Active }),
-	number("#{pane_width}", func(p *Pane) *int { return &p.Width }),
-	number("#{pane_height}", func(p *Pane) *int { return &p.Height }),
-	number("#{cursor_x}", func(p *Pane) *int { return &p.CursorX }),
-	number("#{cursor_y}", func(p *Pane) *int { return &p.CursorY }),
-	flag("#{cursor_flag}", func(p *Pane) *bool { return &p.CursorVisible }),
 	text("#{window_name}", func(p *Pane) *string { return &p.Window.Name }),
 	flag("#{automatic-rename}", func(p *Pane) *bool { return &p.Window.AutoNamed }),
 	number("#{window_panes}", func(p *Pane) *int { return &p.Window.Panes }),
 	flag("#{window_linked}", func(p *Pane) *bool { return &p.Window.Linked }),
 	number("#{e|-:#{session_windows},1}", func(p *Pane) *int { return &p.Window.Siblings }),
 	text(stampFormat, func(p *Pane) *string { return &p.stamp }),
-}
+})
 
 func text(format string, place func(*Pane) *string) field {
 	return field{format, func(p *Pane, value string) error {
@@ -86,26 +91,41 @@ func number[N int | int64](format string, place func(*Pane) *N) field {
 	}}
 }
 
-func paneFormat(options []string) string {
+// layout is the fields that one call asks for.
+type layout []field
+
+// withOptions returns all that is known of a pane, and the given user options.
+func withOptions(options []string) layout {
+	fields := slices.Clip(paneFields)
+	for _, option := range options {
+		fields = append(fields, field{"#{" + option + "}", func(p *Pane, value string) error {
+			if p.Options == nil {
+				p.Options = make(map[string]string, len(options))
+			}
+			p.Options[option] = value
+			return nil
+		}})
+	}
+	return fields
+}
+
+func (fields layout) format() string {
 	var format strings.Builder
 	format.WriteString(recordStart)
 	for _, f := range fields {
 		format.WriteString(f.format + fieldEnd)
 	}
-	for _, option := range options {
-		format.WriteString("#{" + option + "}" + fieldEnd)
-	}
 	return format.String()
 }
 
-// parseLooks reads records printed with paneFormat, each perhaps followed by a screen.
-func parseLooks(out, socket string, options []string) ([]Look, error) {
+// parse reads records printed in this format, each perhaps followed by a screen.
+func (fields layout) parse(out, socket string) ([]Look, error) {
 	records := strings.Split(out, recordStart)[1:]
 	looks := make([]Look, len(records))
 	for i, record := range records {
 		values := strings.Split(record, fieldEnd)
-		if want := len(fields) + len(options); len(values) != want+1 {
-			return nil, fmt.Errorf("tmux described a pane with %d fields, not %d", len(values)-1, want)
+		if len(values) != len(fields)+1 {
+			return nil, fmt.Errorf("tmux described a pane with %d fields, not %d", len(values)-1, len(fields))
 		}
 		look := &looks[i]
 		look.Server.Socket = socket
@@ -113,10 +133,6 @@ func parseLooks(out, socket string, options []string) ([]Look, error) {
 			if err := f.store(&look.Pane, values[j]); err != nil {
 				return nil, fmt.Errorf("tmux's %s: %w", f.format, err)
 			}
-		}
-		look.Options = make(map[string]string, len(options))
-		for j, option := range options {
-			look.Options[option] = values[len(fields)+j]
 		}
 		look.Screen = strings.TrimPrefix(values[len(values)-1], "\n")
 	}

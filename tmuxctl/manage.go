@@ -88,7 +88,7 @@ func (p Pane) Respawn(ctx context.Context, program Program) error {
 // NewWindow opens a window in the background of the named session, and returns its
 // pane. It creates the session, and starts the server, if they are not there.
 func NewWindow(ctx context.Context, socket, session string, program Program) (Pane, error) {
-	describe := []string{"-d", "-P", "-F", paneFormat(nil)}
+	describe := []string{"-d", "-P", "-F", paneFields.format()}
 	command := append([]string{"new-session", "-s", unexpanded(session)}, describe...)
 
 	panes, err := Panes(ctx, socket)
@@ -109,7 +109,7 @@ func NewWindow(ctx context.Context, socket, session string, program Program) (Pa
 	if err != nil {
 		return Pane{}, err
 	}
-	looks, err := parseLooks(out, socket, nil)
+	looks, err := paneFields.parse(out, socket)
 	if err != nil || len(looks) != 1 {
 		return Pane{}, errors.Join(errors.New("tmux did not describe the new window"), err)
 	}

@@ -62,11 +62,12 @@ type Window struct {
 // Panes lists every pane of the server at socket, with the given user options.
 // A pane that is in several sessions is listed once for each. It starts no server.
 func Panes(ctx context.Context, socket string, options ...string) ([]Pane, error) {
-	out, err := call{socket: socket, args: []string{"list-panes", "-a", "-F", paneFormat(options)}}.run(ctx)
+	fields := withOptions(options)
+	out, err := call{socket: socket, args: []string{"list-panes", "-a", "-F", fields.format()}}.run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	looks, err := parseLooks(out, socket, options)
+	looks, err := fields.parse(out, socket)
 	panes := make([]Pane, len(looks))
 	for i, look := range looks {
 		panes[i] = look.Pane
@@ -83,7 +84,7 @@ type Look struct {
 
 // Look reads the pane afresh.
 func (r Ref) Look(ctx context.Context, options ...string) (Look, error) {
-	looks, err := LookAll(ctx, r.Server, []string{r.ID}, options...)
+	looks, err := withOptions(options).look(ctx, r.Server, []string{r.ID})
 	switch {
 	case err != nil:
 		return Look{}, err
@@ -93,11 +94,17 @@ func (r Ref) Look(ctx context.Context, options ...string) (Look, error) {
 	return looks[0], nil
 }
 
-// LookAll reads any number of panes in one call. It leaves out those that are gone.
-func LookAll(ctx context.Context, server Server, ids []string, options ...string) ([]Look, error) {
+// Screens reads any number of screens in one call, and leaves out the panes that
+// are gone. Of each Pane it gives only the name, title, size and cursor, which is
+// not enough for a key to follow: all the rest would cost tmux three times as much.
+func Screens(ctx context.Context, server Server, ids []string) ([]Look, error) {
+	return screenFields.look(ctx, server, ids)
+}
+
+func (fields layout) look(ctx context.Context, server Server, ids []string) ([]Look, error) {
 	// A script, because the arguments of one call are limited to about 16 KB.
 	var script []byte
-	format := paneFormat(options)
+	format := fields.format()
 	for _, id := range ids {
 		if !validPaneID.MatchString(id) {
 			continue
@@ -111,7 +118,7 @@ func LookAll(ctx context.Context, server Server, ids []string, options ...string
 	if err != nil && !errors.Is(err, ErrPaneGone) {
 		return nil, err
 	}
-	looks, err := parseLooks(out, server.Socket, options)
+	looks, err := fields.parse(out, server.Socket)
 	// For a pane that is gone, display-message succeeds and describes no pane or
 	// another one, but then no capture follows.
 	return slices.DeleteFunc(looks, func(l Look) bool { return l.Server != server || l.Screen == "" }), err

@@ -205,7 +205,7 @@ func TestGonePanesAndServersAreToldApart(t *testing.T) {
 	if _, err := gone.Look(t.Context()); !errors.Is(err, ErrPaneGone) {
 		t.Errorf("a closed pane gives %v", err)
 	}
-	if looks, err := LookAll(t.Context(), first.Server, []string{gone.ID, "%0; kill-server", "%0"}); len(looks) != 1 || looks[0].ID != "%0" || err != nil {
+	if looks, err := Screens(t.Context(), first.Server, []string{gone.ID, "%0; kill-server", "%0"}); len(looks) != 1 || looks[0].ID != "%0" || err != nil {
 		t.Errorf("got %d looks, %v", len(looks), err)
 	}
 
@@ -249,12 +249,12 @@ func FuzzParseLooks(f *testing.F) {
 	f.Add("a|b\n<c<", "\x1b[2m|<\n\n", "")
 	f.Fuzz(func(t *testing.T, name, screen, number string) {
 		var record strings.Builder
-		for _, field := range fields {
+		for _, field := range paneFields {
 			value := map[string]string{"#{window_name}": name, "#{cursor_x}": number, "#{pane_id}": "%4"}[field.format]
 			record.WriteString(value + fieldEnd)
 		}
 		out := recordStart + record.String() + "\n" + screen
-		looks, err := parseLooks(out+out, "socket", nil)
+		looks, err := paneFields.parse(out+out, "socket")
 		if err != nil {
 			if number == "" && !strings.Contains(name+screen, nonce) {
 				t.Fatal(err)
