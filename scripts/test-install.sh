@@ -63,8 +63,9 @@ from_package() {
 	parks_and_resumes "$work/root/usr/bin/reaper"
 }
 
-# go_build does without the Makefile. -trimpath only spares it compiling everything again.
-go_build() { CGO_ENABLED=0 go build -trimpath -buildvcs=auto -o bin/reaper ./cmd/reaper; }
+# go_build does without the Makefile; $1 says whether Go may ask git. -trimpath only
+# spares it compiling everything again.
+go_build() { CGO_ENABLED=0 go build -trimpath -buildvcs="$1" -o bin/reaper ./cmd/reaper; }
 
 [ -n "${REAPER_LAB_AGENTS:-}" ] || fail "run this with: make test-install"
 # What was given to the outer make, such as PREFIX, must not reach the inner ones.
@@ -73,7 +74,7 @@ git clone --quiet --no-tags "file://$checkout" "$work/reaper"
 cd "$work/reaper"
 
 from_clone
-go_build
+go_build true
 want_version bin/reaper "v0.0.0-*-$(git rev-parse --short=12 HEAD)" "go build"
 
 git tag v0.99.0
@@ -82,5 +83,5 @@ from_package v0.99.0
 rm -rf .git
 make -s build
 want_version bin/reaper dev "make without git"
-go_build
+go_build false
 want_version bin/reaper devel "go build without git"
