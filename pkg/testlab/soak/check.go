@@ -23,7 +23,9 @@ func (u *user) check(record lab.Record, reaperKilled bool, log string) {
 	if complaint.MatchString(u.History()) || u.sentStrayPrompt() {
 		fail(strayLines)
 	}
-	if record.State == "parking" {
+	// An attempt that a crash left open keeps this pass away, even if it has ended since.
+	heldBack := u.pending
+	if u.pending = record.State == "parking"; u.pending && !heldBack {
 		u.crew.counts.add(pending)
 	}
 	if !u.Alive() {
@@ -33,7 +35,7 @@ func (u *user) check(record lab.Record, reaperKilled bool, log string) {
 	if u.tried {
 		u.crew.counts.add(leftRunning)
 	}
-	if !u.acted && !reaperKilled && record.State != "parking" {
+	if !u.acted && !reaperKilled && !heldBack {
 		fail(refusals)
 	}
 	u.checkRunning(fail)

@@ -60,6 +60,8 @@ type user struct {
 	shell   lab.Shell
 	root    bool
 	drafts  int
+	// pending is set while an attempt on the session is left open.
+	pending bool
 }
 
 func newUser(c *crew, n int) *user {

@@ -62,7 +62,7 @@ func (l *Lab) Start(cmd *exec.Cmd) *Process {
 	l.t.Helper()
 	p := &Process{lab: l, name: filepath.Base(cmd.Path) + " " + Quote(cmd.Args[1:]...), cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
-	cmd.WaitDelay = time.Second                          // a child that it leaves behind may hold the pipes
+	cmd.WaitDelay = 5 * time.Second                      // a child that it leaves behind may hold the pipes
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the developer's terminal
 	l.check(cmd.Start())
 	p.PID = cmd.Process.Pid
