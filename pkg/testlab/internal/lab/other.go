@@ -163,7 +163,12 @@ func (o *Other) WantResumed() {
 	o.lab.t.Helper()
 	o.WaitStarted()
 	prompt := "still there? " + rand.Text()[:8]
-	o.Submit(prompt)
+	o.Draft(prompt)
+	// opencode draws its box before it is ready to take a prompt.
+	o.Until("the prompt to leave the box", func() bool {
+		o.Keys("Enter")
+		return !o.Holds(prompt)
+	})
 	o.WantHistory(prompt)
 }
 
