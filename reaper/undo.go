@@ -95,13 +95,6 @@ func (p *parking) inForeground() bool {
 	return err == nil && process.InForeground() && !process.Stopped
 }
 
-// These work in vim's normal mode too, where Home and Backspace do not.
-const (
-	toLineStart   tmuxctl.Keys = "\x01"
-	toLineEnd     tmuxctl.Keys = "\x05"
-	deleteForward tmuxctl.Keys = "\x1b[3~"
-)
-
 // erasure returns the keys that remove ours from the input box and leave the rest.
 // They count from the start of the line, so that keys which someone has pressed,
 // and which have yet to show, change nothing.
@@ -116,7 +109,8 @@ func erasure(view agent.View, ours string, watched bool) (keys tmuxctl.Keys, pos
 	case view.Input == ours && !watched:
 		return tmuxctl.CtrlU, true
 	}
-	return toLineStart + repeat(tmuxctl.Right, len(before)) + repeat(deleteForward, len(ours)) + toLineEnd, true
+	// These work in vim's normal mode too, where Home and Backspace do not.
+	return tmuxctl.CtrlA + repeat(tmuxctl.Right, len(before)) + repeat(tmuxctl.Delete, len(ours)) + tmuxctl.CtrlE, true
 }
 
 func repeat(keys tmuxctl.Keys, n int) tmuxctl.Keys {

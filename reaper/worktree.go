@@ -68,7 +68,7 @@ func (p *parking) putAway(ctx context.Context, clean bool, ownShell proctree.ID)
 }
 
 // workerIn returns a process that works in the tree at root, if there is one
-// besides shell, reaper, and a tmux that happened to be started there.
+// besides shell, reaper, and a tmux or terminal that happened to be started there.
 func workerIn(root string, shell proctree.ID) (proctree.Process, error) {
 	table, err := proctree.Snapshot()
 	if err != nil {
@@ -76,8 +76,10 @@ func workerIn(root string, shell proctree.ID) (proctree.Process, error) {
 	}
 	self, _ := table.Get(os.Getpid())
 	ours := proctree.Describe(self).Exe
+	own, _ := table.Get(shell.PID)
+	leader, _ := table.Get(own.Session) // its parent provides the terminal
 	for _, p := range table.All() {
-		if p.ID == shell || p.ID == self.ID || isTmux(p) {
+		if p.ID == shell || p.ID == self.ID || p.PID == leader.Parent || isTmux(p) {
 			continue
 		}
 		if detail := proctree.Describe(p); detail.Exe != ours && worktree.WorksIn(root, detail) {

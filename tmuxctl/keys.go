@@ -11,13 +11,14 @@ type Keys string
 
 // The keys that reaper presses.
 const (
-	Enter     Keys = "\r"
-	Escape    Keys = "\x1b"
-	Backspace Keys = "\x7f"
-	Left      Keys = "\x1b[D"
-	Right     Keys = "\x1b[C"
-	CtrlC     Keys = "\x03"
-	CtrlU     Keys = "\x15"
+	Enter  Keys = "\r"
+	Escape Keys = "\x1b"
+	Right  Keys = "\x1b[C"
+	Delete Keys = "\x1b[3~"
+	CtrlA  Keys = "\x01"
+	CtrlE  Keys = "\x05"
+	CtrlC  Keys = "\x03"
+	CtrlU  Keys = "\x15"
 )
 
 // Press sends keys to the program in the pane, and to nothing else. Like Paste,

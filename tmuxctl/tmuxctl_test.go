@@ -104,9 +104,9 @@ func TestKeysAndPastesArriveExactly(t *testing.T) {
 	s := start(t)
 	id, await := s.recorder("new-window")
 	long := strings.Repeat(hostile, 1000)
-	s.ok(s.look(id).Press(t.Context(), CtrlU+Left+Backspace+Escape+Enter))
+	s.ok(s.look(id).Press(t.Context(), CtrlU+Right+Delete+Escape+Enter))
 	s.ok(s.look(id).Paste(t.Context(), long))
-	await("\x15\x1b[D\x7f\x1b\r" + "\x1b[200~" + long + "\x1b[201~")
+	await("\x15\x1b[C\x1b[3~\x1b\r" + "\x1b[200~" + long + "\x1b[201~")
 	if left := s.tmux("list-buffers"); left != "" {
 		t.Errorf("buffers were left: %s", left)
 	}

@@ -159,7 +159,7 @@ func TestShelveForWeeksAndComeBack(t *testing.T) {
 		t.Errorf("shelved as %+v", entry)
 	}
 	if lab.Real() {
-		client.WaitFor("of disk")
+		l.wantText("tmux's messages", l.Tmux("show-messages"), "message: reaper: ", "of disk")
 	}
 	client.Detach()
 	l.wantText("git's refusal", l.Run("git", "-C", l.Dir, "worktree", "remove", "--force", tree).WantCode(128).Stderr, "reaper:")
