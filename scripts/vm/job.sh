@@ -19,10 +19,12 @@ swap_on() {
 test_v2() {
 	swap_on 128M
 	local status=0
-	as_user vm.test -test.v -test.skip CgroupV1 || status=1
 	# A page is charged to whoever read it first, and that should be the agents' slice.
 	sync && echo 3 >/proc/sys/vm/drop_caches
-	as_user env REAPER_LAB_AGENTS=/opt/agents vm.test -test.v
+	as_user env REAPER_LAB_AGENTS=/opt/agents vm.test -test.v || status=1
+	# The older way of ageing pages is the one in which reading a file makes it count as used.
+	echo n >/sys/kernel/mm/lru_gen/enabled
+	as_user vm.test -test.v -test.skip CgroupV1 || status=1
 	return $status
 }
 

@@ -23,8 +23,8 @@ func TestStandinCacheAloneParksNothing(t *testing.T) {
 	g.check(os.Truncate(file, 220*mib))
 	t.Cleanup(func() { g.check(os.Remove(file)) })
 	pane := g.Shell(lab.Bash)
-	pane.Run("hog -cache " + file)
-	pane.WaitFor("cached")
+	pane.Run(lab.Quote("wc", "-l", file, file)) // the second reading makes it active
+	pane.WaitFor("0 total")
 
 	g.show("status")
 	if scope := g.scope(Agents); scope.HeadroomBytes > 100*mib || scope.Level != "ok" {

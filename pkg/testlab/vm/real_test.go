@@ -13,17 +13,10 @@ import (
 func TestRealSessionIsParkedUnderACap(t *testing.T) {
 	const capMiB = 1400
 	g := capped(t, fmt.Sprintf("MemoryMax=%dM", capMiB))
-	start := func(name string) *lab.Pane {
-		pane := g.Open(lab.Window{Name: name, Dir: g.Repo(name)})
-		pane.Run("claude")
-		return pane
+	start := func(name string, state lab.State) *lab.Agent {
+		return g.Claude(lab.Launch{Name: name, Dir: g.Repo(name), State: state})
 	}
-	// They start together, which is quicker, and fall idle in this order.
-	panes := []*lab.Pane{start("draft"), start("quietest"), start("recent")}
-	draft, quietest, recent := g.AgentIn(panes[0]), g.AgentIn(panes[1]), g.AgentIn(panes[2])
-	draft.Become(lab.Draft)
-	quietest.Become(lab.Idle)
-	recent.Become(lab.Idle)
+	draft, quietest, recent := start("draft", lab.Draft), start("quietest", lab.Idle), start("recent", lab.Idle)
 
 	daemon := g.Daemon()
 	g.WaitReady(quietest, recent)

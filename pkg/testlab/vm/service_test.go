@@ -25,6 +25,7 @@ func TestStandinService(t *testing.T) {
 	s.installToObserve(idle)
 	s.upgradeAndPark(idle)
 	s.reload()
+	fmt.Printf("$ journalctl --user-unit reaper\n%s\n", s.journal())
 	s.freeze()
 	s.uninstall()
 	idle.Resume()
@@ -125,7 +126,6 @@ func (s service) freeze() {
 func (s service) uninstall() {
 	unit := s.property("FragmentPath")
 	wantText(s.t, s.show("service", "uninstall"), "The service is gone")
-	fmt.Printf("$ journalctl --user-unit reaper\n%s\n", s.journal())
 	if left, _ := filepath.Glob(unit + "*"); len(left) > 0 || s.Status().Daemon.Running {
 		s.t.Errorf("after uninstalling, the daemon runs or these are left: %v", left)
 	}

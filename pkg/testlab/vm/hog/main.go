@@ -22,7 +22,6 @@ var (
 	rate     = flag.Float64("rate", 64, "MiB to fill each second")
 	workers  = flag.Int("workers", 1, "processes to share the work")
 	hold     = flag.Duration("hold", time.Second, "how long to keep it all")
-	cache    = flag.String("cache", "", "only bring `FILE` into the active page cache, and exit")
 	isWorker = flag.Bool("worker", false, "be one of the workers")
 )
 
@@ -31,8 +30,6 @@ func main() {
 	run := build
 	if *isWorker {
 		run = work
-	} else if *cache != "" {
-		run = touchFile
 	}
 	if err := run(); err != nil {
 		log.Fatal(err)
@@ -123,29 +120,5 @@ func work() error {
 		}
 	}
 	_, err = io.Copy(io.Discard, os.Stdin)
-	return err
-}
-
-// touchFile maps a file and then reads it: one or the other makes its pages
-// active, whichever way the kernel ages them.
-func touchFile() error {
-	file, err := os.Open(*cache)
-	if err != nil {
-		return err
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	pages, err := syscall.Mmap(int(file.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_SHARED)
-	if err != nil {
-		return err
-	}
-	var sum byte
-	for i := 0; i < len(pages); i += os.Getpagesize() {
-		sum += pages[i]
-	}
-	_, err = io.Copy(io.Discard, file)
-	fmt.Println("cached", sum)
 	return err
 }
