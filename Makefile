@@ -9,7 +9,8 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reaper-dev
 # More flags for go test, such as TESTFLAGS='-run Budget -v'.
 TESTFLAGS ?=
 GO_TEST = scripts/clean-env.sh go test -tags testhooks $(if $(filter 1,$(RACE)),-race)
-REAL = REAPER_LAB_AGENTS="$(CACHE)/agents/node_modules"
+# A real agent takes some seconds of CPU to start, and a scenario starts several.
+REAL = REAPER_LAB_AGENTS="$(CACHE)/agents/node_modules" REAPER_LAB_TIMEOUT=$(or $(REAPER_LAB_TIMEOUT),2m)
 
 .DEFAULT_GOAL := build
 .PHONY: build test test-agents test-tmux test-monitoring test-install test-vm soak bench bench-vm demo picture lint help

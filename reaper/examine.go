@@ -157,6 +157,32 @@ func (r *Reaper) reexamine(ctx context.Context, old *session) (*session, tmuxctl
 	return s, look, nil
 }
 
+const (
+	// errandTime is how long a child may live and be no more than an errand.
+	errandTime = 2 * time.Second
+	// mostLooks bounds the looks at a session that runs one errand after another.
+	mostLooks = 5
+)
+
+// awaitErrands waits for children that had only just started at seen, if they may
+// be all that stands in the session's way, and reports whether they have gone. An
+// idle agent runs git, or its status line, now and then.
+func (s *session) awaitErrands(ctx context.Context, seen time.Time) (gone bool) {
+	if !s.Skips.Has(agent.Child) || len(s.Skips.Without(agent.Child, agent.FirstSight, agent.CPU, agent.Kept)) > 0 {
+		return false
+	}
+	ctx, cancel := context.WithDeadline(ctx, seen.Add(errandTime))
+	defer cancel()
+	for _, child := range s.tree[1:] {
+		if seen.Sub(child.Started) < errandTime {
+			if gone = !child.Alive() || child.Wait(ctx) == nil; !gone {
+				break
+			}
+		}
+	}
+	return gone
+}
+
 // branchTo returns the child of root from which pid descends, or 0.
 func (m *machine) branchTo(pid, root int) int {
 	for _, ancestor := range m.table.Ancestors(pid) {

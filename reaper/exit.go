@@ -106,7 +106,7 @@ func (p *parking) paste(ctx context.Context, j job, text string) error {
 	if err != nil {
 		return err
 	}
-	err = until(ctx, echoPatience, func() (bool, error) {
+	err = until(ctx, rousePatience, func() (bool, error) {
 		look, err := lookAt(ctx, j.pane.Ref)
 		if err != nil {
 			return false, err

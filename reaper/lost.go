@@ -108,7 +108,7 @@ func lastExchange(history agent.History) string {
 func wasLost(kind agent.Agent, record shelf.Record) bool {
 	ending := agent.EndingUnknown
 	if witness, tells := kind.(agent.Witness); tells {
-		ending = witness.Ending(record.Conversation, record.Process)
+		ending = witness.Ending(record.Conversation, record.Process, record.LastActive)
 	}
 	return ending == agent.EndedAbruptly || ending == agent.EndingUnknown && record.Pane != nil && !serverRuns(record.Pane.Server)
 }

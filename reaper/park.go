@@ -20,6 +20,7 @@ import (
 // goes well; each is set by a machine that is swapping.
 const (
 	echoPatience   = 5 * time.Second  // for a key to show on the screen
+	rousePatience  = 20 * time.Second // for the first key to, since an idle agent is swapped out first
 	exitPatience   = 20 * time.Second // for the agent to go
 	helperPatience = 2 * time.Second  // for a helper to heed SIGTERM
 	promptPatience = 10 * time.Second // for a shell to draw its prompt
@@ -107,6 +108,9 @@ func (r *Reaper) park(ctx context.Context, j job) (shelf.Record, error) {
 // when it was chosen, with exactly the text typed in its input box.
 func (p *parking) check(ctx context.Context, j job, typed string) (*session, tmuxctl.Look, error) {
 	s, look, err := p.reexamine(ctx, j.session)
+	for looks := 1; err == nil && looks < mostLooks && s.awaitErrands(ctx, time.Now()); looks++ {
+		s, look, err = p.reexamine(ctx, j.session)
+	}
 	if errors.Is(err, proctree.ErrGone) || errors.Is(err, tmuxctl.ErrPaneGone) {
 		return nil, look, object(agent.NoConversation, "it has exited by itself")
 	}

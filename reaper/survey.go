@@ -134,22 +134,29 @@ func wantedUntil(record shelf.Record, resumed time.Time) time.Time {
 // takes the daemon's baselines or, where one that matters is missing, makes its own.
 func (r *Reaper) surveyOnce(ctx context.Context) (*survey, error) {
 	v, err := r.survey(ctx, r.borrowedSightings())
+	for looks := 1; err == nil && looks < mostLooks && v.awaitClarity(ctx); looks++ {
+		v, err = r.survey(ctx, v.sightings())
+	}
 	if err != nil {
 		return nil, err
 	}
 	for _, s := range v.sessions {
-		if s.onlyWaiting() && s.Skips.Has(agent.FirstSight) {
-			if err := sleep(ctx, shortestWindow-time.Since(v.at)); err != nil {
-				return nil, err
-			}
-			return r.survey(ctx, v.sightings())
+		if !s.onlyWaiting() {
+			s.Skips = s.Skips.Without(agent.FirstSight) // no baseline was waited for
 		}
 	}
-	// Any that lack one are ruled out by more than that.
-	for _, s := range v.sessions {
-		s.Skips = s.Skips.Without(agent.FirstSight)
-	}
 	return v, nil
+}
+
+// awaitClarity waits out what a moment would settle, and reports whether there was any.
+func (v *survey) awaitClarity(ctx context.Context) (waited bool) {
+	for _, s := range v.sessions {
+		if s.onlyWaiting() && s.Skips.Has(agent.FirstSight) {
+			waited = sleep(ctx, shortestWindow-time.Since(v.at)) == nil
+		}
+		waited = s.awaitErrands(ctx, v.at) || waited
+	}
+	return waited
 }
 
 // borrowedSightings returns the daemon's, without baselines that are stale.

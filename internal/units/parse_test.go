@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/reaper/reaper/internal/seeded"
 )
 
 func TestParseDuration(t *testing.T) {

@@ -62,7 +62,8 @@ type PluginHost interface {
 
 // Witness is an agent whose files tell how a process ended.
 type Witness interface {
-	Ending(c Conversation, process proctree.ID) Ending
+	// Ending is told a time at which the process was running. What is older is an earlier one's.
+	Ending(c Conversation, process proctree.ID, running time.Time) Ending
 }
 
 // Ending is how a session's process ended.

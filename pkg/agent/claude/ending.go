@@ -17,22 +17,22 @@ const (
 	// promptsTail is how much is read of history.jsonl, which all sessions share.
 	promptsTail = 1 << 20
 	// exitTakes is the longest from an exit command to the entry that every clean
-	// exit adds to the transcript. No resumed process starts and ends within it.
-	exitTakes = time.Second
+	// exit adds to the transcript.
+	exitTakes = 30 * time.Second
 )
 
 var exitCommands = []string{"/exit", "/quit", "exit", "quit", ":q", ":q!", ":wq", ":wq!"}
 
 // Ending implements agent.Witness. Only a process that had no time to tidy up
 // leaves its registry entry. Ctrl-D, Ctrl-C and a hang-up leave the same files.
-func (Agent) Ending(c agent.Conversation, process proctree.ID) agent.Ending {
+func (Agent) Ending(c agent.Conversation, process proctree.ID, running time.Time) agent.Ending {
 	entry, err := readRegistration(c.Home, process.PID)
 	if err == nil && entry.SessionID == c.ID {
 		return agent.EndedAbruptly
 	}
 	// An exit command that is older was cancelled, or ended an earlier process.
 	transcript, err := os.Stat(c.Transcript)
-	if err == nil && transcript.ModTime().Sub(lastExitCommand(c)).Abs() < exitTakes {
+	if told := lastExitCommand(c); err == nil && !told.Before(running) && transcript.ModTime().Sub(told) < exitTakes {
 		return agent.EndedByUser
 	}
 	return agent.EndingUnknown

@@ -25,6 +25,8 @@ func TestEnding(t *testing.T) {
 		"hang-up":                {history: entered("hello", "a", moment)},
 		"no history":             {},
 		"another session's exit": {history: entered("/exit", "b", moment)},
+		"a slow exit":            {history: entered("/exit", "a", 5*time.Second), want: agent.EndedByUser},
+		"the exit of its park":   {history: entered("/exit", "a", 11*time.Second)},
 		"an earlier exit":        {history: entered("/exit", "a", time.Hour)},
 		"a cancelled exit":       {history: entered("/exit", "a", 2*moment) + entered("hello", "a", moment)},
 		"killed":                 {history: entered("/exit", "a", moment), registry: `{"sessionId":"a"}`, want: agent.EndedAbruptly},
@@ -47,7 +49,7 @@ func TestEnding(t *testing.T) {
 			if err := os.Chtimes(conversation.Transcript, exited, exited); err != nil {
 				t.Fatal(err)
 			}
-			if got := (Agent{}).Ending(conversation, proctree.ID{PID: 7}); got != c.want {
+			if got := (Agent{}).Ending(conversation, proctree.ID{PID: 7}, exited.Add(-10*time.Second)); got != c.want {
 				t.Errorf("got %v, want %v", got, c.want)
 			}
 		})

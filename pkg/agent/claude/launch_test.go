@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	_ "github.com/reaper/reaper/internal/seeded"
 	"github.com/reaper/reaper/pkg/agent"
 )
 
@@ -137,9 +137,6 @@ func TestAskUsesTheSessionsProgramAndHome(t *testing.T) {
 }
 
 func TestReplayKeepsExactlyTheReplayedFlags(t *testing.T) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		check(t, flag.Set("rapid.seed", "1"))
-	}
 	type piece struct {
 		words      []string
 		kept, open bool

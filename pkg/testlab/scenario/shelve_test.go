@@ -200,7 +200,7 @@ func TestShelveForWeeksAndComeBack(t *testing.T) {
 
 	l.resumeIn(a, "--fresh", id)
 	fresh := l.AgentIn(a.Pane)
-	fresh.WaitFor("Noted.")
+	l.Until("the opening prompt", func() bool { return len(fresh.Requests()) > 0 })
 	opened := l.wantCalls("starting afresh", 1, 0)
 	if fresh.SessionID == id || opened.Effort != "low" || opened.Count("Nearly there") != 1 || opened.Count("node_modules") == 0 {
 		t.Errorf("started afresh with %+v", opened.Messages)
