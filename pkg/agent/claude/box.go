@@ -34,13 +34,13 @@ func findBox(rows []grid.Row, s agent.Screen) (box, bool) {
 	for bottom < len(rows) && indented(rows[bottom]) {
 		bottom++
 	}
-	if first == 0 || bottom == len(rows) || s.CursorX < margin || s.CursorX > s.Width {
+	if bottom == len(rows) || s.CursorX < margin || s.CursorX > s.Width {
 		return box{}, false
 	}
-	b := box{top: first - 1, bottom: bottom, rows: rows[first:bottom], cursorX: s.CursorX, cursorY: s.CursorY - first}
+	b := box{top: max(first-1, 0), bottom: bottom, rows: rows[first:bottom], cursorX: s.CursorX, cursorY: s.CursorY - first}
 	signed := b.shellMode() || strings.HasPrefix(rows[first].String(), promptSign)
-	// The top rule may hold the session's name.
-	ruled := strings.HasSuffix(rows[b.top].TrimRight().String(), ruleCell) &&
+	// The top rule may hold the session's name, and a menu may push it off a short screen.
+	ruled := (first == 0 || strings.HasSuffix(rows[b.top].TrimRight().String(), ruleCell)) &&
 		len(rows[bottom]) == s.Width && strings.Trim(rows[bottom].String(), ruleCell) == ""
 	return b, signed && ruled
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/reaper/reaper/pkg/agent/internal/grid"
 )
 
+const fewestRows = 8
+
 var (
 	workFooter = regexp.MustCompile(`· \d+ (shell|monitor|background task|local agent)s?\b|↓ to manage`)
 	// dialogSigns only choose between two reasons: without a box there is always one.
@@ -31,6 +33,9 @@ func (Agent) ReadScreen(s agent.Screen) agent.View {
 	view := agent.View{HasBox: true, Above: b.top}
 	view.Input, view.AtEnd = b.input()
 	footer := plain(rows[b.bottom+1:])
+	if s.Height < fewestRows {
+		view.Skips.Add(agent.Unreadable, "in fewer than %d rows, the menu that /exit opens could hide the input box", fewestRows)
+	}
 	if b.shellMode() {
 		view.Skips.Add(agent.Draft, "the input box is in shell mode")
 	}

@@ -91,3 +91,15 @@ func FuzzReadScreen(f *testing.F) {
 		}
 	})
 }
+
+func TestMenuThatPushesTheTopRuleOffAShortScreen(t *testing.T) {
+	text := "❯\u00a0/exit\n" + strings.Repeat("─", 40) + "\n  ❯ /exit           Exit the CLI\n\n\n\n\n\n"
+	screen := agent.Screen{Text: text, Width: 40, Height: 8, CursorX: 7}
+	if view := (Agent{}).ReadScreen(screen); view.Input != "/exit" || len(view.Skips) > 0 {
+		t.Errorf("in 8 rows: %+v", view)
+	}
+	screen.Height = 7
+	if view := (Agent{}).ReadScreen(screen); !view.Skips.Has(agent.Unreadable) {
+		t.Errorf("in 7 rows: %+v", view)
+	}
+}
