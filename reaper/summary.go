@@ -34,8 +34,8 @@ const (
 	NoModel
 )
 
-// ErrNoSummarizer means that a session's agent cannot be asked for a summary.
-var ErrNoSummarizer = errors.New("only Claude Code's sessions get a model-written card")
+// errNoSummarizer means that a session's agent cannot be asked for a summary.
+var errNoSummarizer = errors.New("only Claude Code's sessions get a model-written card")
 
 // Summarize renews a session's card, through the user's own agent. After a failure
 // the old summary stays, marked stale.
@@ -54,7 +54,7 @@ func (r *Reaper) Summarize(ctx context.Context, query string, depth Depth) (Entr
 	switch {
 	case depth == NoModel:
 	case ask == nil:
-		err = ErrNoSummarizer
+		err = errNoSummarizer
 	case depth == NewTurns:
 		err = made.Summarize(ctx, r.reader(record), ask)
 	case depth == PreviewOnly:
