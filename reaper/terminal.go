@@ -3,6 +3,7 @@ package reaper
 import (
 	"context"
 	"math"
+	"strings"
 
 	"github.com/reaper/reaper/internal/plain"
 	"github.com/reaper/reaper/pkg/proctree"
@@ -40,11 +41,11 @@ func (p *parking) leaveTerminal(ctx context.Context) {
 	if !shell.Typeable(command, math.MaxInt) {
 		command = "reaper resume " + p.record.ID
 	}
-	message := "\r\n── reaper parked this session; this brings it back ──\r\n" + command + "\r\n"
+	rows := []string{"", "── reaper parked this session; this brings it back ──", command}
 	for _, note := range describeRecord(p.record).Aftermath() {
-		message += plain.Line(note) + "\r\n"
+		rows = append(rows, plain.Line(note))
 	}
-	if err := shell.Show(attempt.Terminal, message); err != nil {
+	if err := shell.Show(attempt.Terminal, strings.Join(rows, "\r\n")+"\r\n"); err != nil {
 		p.log.Debugf("cannot write to %s: %v", attempt.Terminal, err)
 	}
 }

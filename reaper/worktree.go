@@ -61,10 +61,10 @@ func (p *parking) putAway(ctx context.Context, clean bool, ownShell proctree.ID)
 		p.warn(err)
 	}
 	// What an earlier park removed may have been built, and removed, again.
-	earlier := slices.DeleteFunc(shelving.Removed, func(old worktree.Removed) bool {
+	shelving.Removed = slices.DeleteFunc(shelving.Removed, func(old worktree.Removed) bool {
 		return slices.ContainsFunc(cleaning.Removed, func(now worktree.Removed) bool { return now.Path == old.Path })
 	})
-	shelving.Removed, shelving.Notes = append(earlier, cleaning.Removed...), append(shelving.Notes, cleaning.Notes...)
+	shelving.Removed, shelving.Notes = append(shelving.Removed, cleaning.Removed...), append(shelving.Notes, cleaning.Notes...)
 }
 
 // workerIn returns a process that works in the tree at root, if there is one

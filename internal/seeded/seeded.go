@@ -1,5 +1,5 @@
-// Package seeded, imported by a test, makes its property tests draw the same cases
-// on every run. Give "go test" -rapid.seed=N to try others.
+// Package seeded makes the property tests of a package that imports it draw the
+// same cases on every run. Give "go test" -rapid.seed=N to try others.
 package seeded
 
 import (

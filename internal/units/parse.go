@@ -106,8 +106,10 @@ func ExactSize(size int64) string {
 		name  string
 		bytes int64
 	}{
-		{"GiB", humanize.GiByte}, {"GB", humanize.GByte},
-		{"MiB", humanize.MiByte}, {"MB", humanize.MByte},
+		{"GiB", humanize.GiByte},
+		{"GB", humanize.GByte},
+		{"MiB", humanize.MiByte},
+		{"MB", humanize.MByte},
 		{"KiB", humanize.KiByte},
 	} {
 		if size%unit.bytes == 0 {

@@ -15,10 +15,9 @@ import (
 	"github.com/reaper/reaper/tmuxctl"
 )
 
-const (
-	recordFile    File = "record.json"
-	recordVersion      = 1
-)
+const recordFile File = "record.json"
+
+const recordVersion = 1
 
 // State is where a session stands.
 type State string

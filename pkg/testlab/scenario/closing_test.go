@@ -11,10 +11,10 @@ import (
 
 const finishedReply = "Fixed the typo. All tests pass."
 
-func claudeThatSaid(l *lab.Lab, launch lab.Launch, reply string) *lab.Agent {
+func claudeThatFinished(l *lab.Lab, launch lab.Launch) *lab.Agent {
 	launch.State = lab.Fresh
 	a := l.Claude(launch)
-	a.Ask(mockapi.Say(reply))
+	a.Ask(mockapi.Say(finishedReply))
 	return a
 }
 
@@ -34,8 +34,8 @@ func wantWindow(t *testing.T, list lab.Report, a *lab.Agent, action, why string)
 func TestAFinishedSessionsWindowIsClosed(t *testing.T) {
 	l := newLab(t)
 	l.Set("schedule.close_finished", "always")
-	done, root := claudeThatSaid(l, lab.Launch{}, finishedReply), claudeThatSaid(l, lab.Launch{Root: true}, finishedReply)
-	interrupted := claudeThatSaid(l, lab.Launch{}, finishedReply)
+	done, root := claudeThatFinished(l, lab.Launch{}), claudeThatFinished(l, lab.Launch{Root: true})
+	interrupted := claudeThatFinished(l, lab.Launch{})
 	interrupted.Become(lab.Interrupted)
 
 	pass := l.ParkNow("--idle", "0")
@@ -70,13 +70,13 @@ func TestStandinEveryRuleKeepsAWindow(t *testing.T) {
 		"linked":                func(a *lab.Agent) { l.Tmux("link-window", "-d", "-s", a.ID, "-t", "other:") },
 		"last of its":           func(a *lab.Agent) { l.Tmux("move-window", "-k", "-s", a.ID, "-t", "alone:0") },
 	} {
-		a := claudeThatSaid(l, lab.Launch{}, finishedReply)
+		a := claudeThatFinished(l, lab.Launch{})
 		spoil(a)
 		stays[a] = why
 	}
 	busy := l.Shell(lab.Bash)
 	busy.Run("sleep 600 &")
-	stays[claudeThatSaid(l, lab.Launch{In: busy}, finishedReply)] = "something else runs"
+	stays[claudeThatFinished(l, lab.Launch{In: busy})] = "something else runs"
 
 	pass := l.ParkNow("--idle", "0")
 	for a, why := range stays {
@@ -87,7 +87,7 @@ func TestStandinEveryRuleKeepsAWindow(t *testing.T) {
 
 func TestStandinSettingsAndDroverDecideOnClosing(t *testing.T) {
 	l := newLab(t)
-	done, waiting := claudeThatSaid(l, lab.Launch{}, finishedReply), l.Claude(lab.Launch{State: lab.Question})
+	done, waiting := claudeThatFinished(l, lab.Launch{}), l.Claude(lab.Launch{State: lab.Question})
 	l.Set("survey.every", "1s")
 	l.Daemon() // whose baselines spare each list a second
 	drover := func(kind string) {
@@ -117,8 +117,8 @@ func TestStandinSettingsAndDroverDecideOnClosing(t *testing.T) {
 func TestStandinClosingIsCheckedAgainAfterTheExit(t *testing.T) {
 	l := newLab(t)
 	l.Set("schedule.close_finished", "always")
-	split := claudeThatSaid(l, lab.Launch{}, finishedReply)
-	first, second := claudeThatSaid(l, lab.Launch{}, finishedReply), claudeThatSaid(l, lab.Launch{}, finishedReply)
+	split := claudeThatFinished(l, lab.Launch{})
+	first, second := claudeThatFinished(l, lab.Launch{}), claudeThatFinished(l, lab.Launch{})
 	l.Tmux("new-session", "-d", "-s", "pair", ";", "move-window", "-k", "-s", first.ID, "-t", "pair:0", ";", "move-window", "-s", second.ID, "-t", "pair:1")
 	l.At("exited", func(step lab.Step) {
 		if step.Pane.ID == split.ID {

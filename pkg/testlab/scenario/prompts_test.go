@@ -129,7 +129,7 @@ func TestStandinArgvAndDirectoryComeBackExactly(t *testing.T) {
 		wantParkedPicture(t, a, labPrompt, was.command)
 		a.Keys("Enter")
 		a.WantResumed()
-		if got, want := argvAndDirOf(t, a), append(was.as, "--resume", a.SessionID); !slices.Equal(got, want) {
+		if got, want := argvAndDirOf(t, a), slices.Concat(was.as, []string{"--resume", a.SessionID}); !slices.Equal(got, want) {
 			t.Errorf("pane %s came back as %.200q, want %.200q", a.ID, got, want)
 		}
 	}

@@ -43,12 +43,11 @@ func (g *Guest) cgroup(slice string) string {
 }
 
 // grow fills memory in a new pane, keeps it, and returns once it is full.
-func (g *Guest) grow(sizeMiB, rate int) *lab.Pane {
+func (g *Guest) grow(sizeMiB, rate int) {
 	g.t.Helper()
 	pane := g.Shell(lab.Bash)
 	pane.Run(fmt.Sprintf("hog -size %d -rate %d -hold 1h", sizeMiB, rate))
 	pane.WaitFor("full ")
-	return pane
 }
 
 // scope returns the scope whose name ends so, or the zero value.

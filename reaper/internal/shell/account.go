@@ -97,10 +97,14 @@ func assignsOnce(text, name, value, program string) bool {
 		if match := local.FindStringSubmatch(line); match != nil && (unquoted.Replace(match[1]) == value || computed(match[1])) {
 			return true
 		}
-		if match := prefix.FindStringSubmatch(line); match != nil && !exporting.MatchString(line[:strings.Index(line, match[0])]) {
-			if unquoted.Replace(match[1]) == value || computed(match[1]) && strings.Contains(match[2], program) {
-				return true
-			}
+		match := prefix.FindStringSubmatch(line)
+		if match == nil {
+			continue
+		}
+		before, _, _ := strings.Cut(line, match[0])
+		fits := unquoted.Replace(match[1]) == value || computed(match[1]) && strings.Contains(match[2], program)
+		if fits && !exporting.MatchString(before) {
+			return true
 		}
 	}
 	return false

@@ -37,12 +37,12 @@ func Join(argv []string) string {
 
 // Resume returns the command that brings a session back.
 func Resume(launch agent.Launch) string {
-	command := "cd " + Quote(launch.Dir) + " && "
+	words := []string{"cd", Quote(launch.Dir), "&&"}
 	for _, variable := range launch.Env {
 		name, value, _ := strings.Cut(variable, "=")
-		command += name + "=" + Quote(value) + " "
+		words = append(words, name+"="+Quote(value))
 	}
-	return command + Join(launch.Resume)
+	return strings.Join(append(words, Join(launch.Resume)), " ")
 }
 
 // maxTyped is below the 1,024 bytes that macOS allows a line that is not being

@@ -10,7 +10,10 @@ import (
 func (l *Lab) WaitReapers() {
 	l.t.Helper()
 	// One look can fall between a reaper and the one that it starts.
-	l.Until("reaper's background work to end", func() bool { return !l.reaperRuns() && !l.reaperRuns() })
+	l.Until("reaper's background work to end", func() bool {
+		first, second := l.reaperRuns(), l.reaperRuns()
+		return !first && !second
+	})
 }
 
 func (l *Lab) reaperRuns() bool {
