@@ -48,8 +48,12 @@ func (a *app) printReport(report reaper.Report, request reaper.Request, asJSON b
 	case asJSON:
 		return printJSON(a.out, report)
 	case len(report.Sessions) > 0:
-		a.printSessions(report.Sessions)
-		a.out.Say("\n%s", total(report.Sessions))
+		shared := sharedWindowReason(report.Sessions)
+		a.printSessions(report.Sessions, shared)
+		if fmt.Fprintln(a.out); shared != "" {
+			a.out.Say("No window is closed: %s.", shared)
+		}
+		a.out.Say("%s", total(report.Sessions))
 		if hint := shorterIdle(report.Sessions, request); hint != "" {
 			a.out.Say("%s", hint)
 		}
@@ -69,12 +73,15 @@ func (a *app) noSessions() string {
 	return "No sessions found. Start Claude Code, Codex or opencode in tmux."
 }
 
-func (a *app) printSessions(sessions []reaper.Session) {
+func (a *app) printSessions(sessions []reaper.Session, sharedReason string) {
 	rows := make([]display.Row, len(sessions))
 	for i, s := range sessions {
 		name := s.Name()
 		if s.Agent != agents[0].Traits().Name {
 			name = s.Agent + ": " + name
+		}
+		if s.Window == sharedReason {
+			s.Window = ""
 		}
 		rows[i].Cells = []display.Cell{
 			{Text: name}, {Text: cmp.Or(s.Target, "-")}, {Text: units.Age(s.Idle())}, {Text: units.Size(s.Memory)}, verdict(s),
@@ -83,6 +90,21 @@ func (a *app) printSessions(sessions []reaper.Session) {
 	a.out.Table([]display.Column{
 		{Title: "SESSION", Share: 24}, {Title: "PANE", Share: 13}, {Title: "IDLE", Right: true}, {Title: "MEMORY", Right: true}, {Title: "VERDICT"},
 	}, rows)
+}
+
+// sharedWindowReason returns why windows stay, if that is the same for every
+// session that is due, as it is when a setting decides. It is then said once.
+func sharedWindowReason(sessions []reaper.Session) (reason string) {
+	for _, s := range sessions {
+		if !picked(s) || s.Scope != "" || s.Result != "" {
+			continue
+		}
+		if s.Action == reaper.ActionClose || reason != "" && s.Window != reason {
+			return ""
+		}
+		reason = s.Window
+	}
+	return reason
 }
 
 func verdict(s reaper.Session) display.Cell {
@@ -97,6 +119,8 @@ func verdict(s reaper.Session) display.Cell {
 		return display.Cell{Text: "close: " + s.Window, Style: display.Green}
 	case s.Action == reaper.ActionPark && s.Scope != "":
 		return display.Cell{Text: "park: memory is low", Style: display.Green}
+	case s.Action == reaper.ActionPark && s.Window == "":
+		return display.Cell{Text: "park", Style: display.Green}
 	case s.Action == reaper.ActionPark:
 		return display.Cell{Text: "park in place: " + s.Window, Style: display.Green}
 	case onlyActive(s):

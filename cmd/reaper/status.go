@@ -134,7 +134,7 @@ func (a *app) printScopes(scopes []pressure.Scope) {
 		}
 		a.out.Say("%s", lines)
 		if s.Cache > 0 {
-			a.out.Say("  %s free without the cache that the kernel can drop; stalled %.0f%%", units.Size(s.Headroom()+s.Cache), s.Stall)
+			a.out.Say("  %s free counting the cache that the kernel can drop; stalled %.0f%%", units.Size(s.Headroom()+s.Cache), s.Stall)
 		}
 	}
 }

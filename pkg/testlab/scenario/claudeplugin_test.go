@@ -87,7 +87,7 @@ func TestShelveFromASessionsOwnToolCall(t *testing.T) {
 	l := newShelfLab(t)
 	tree := l.Worktree("webhooks")
 	l.installModules(tree)
-	a := l.Claude(lab.Launch{Dir: tree, Flags: []string{"--dangerously-skip-permissions"}})
+	a := l.Claude(lab.Launch{Dir: tree, Flags: []string{"--settings", `{"permissions":{"allow":["Bash(reaper *)"]}}`}})
 	client := a.Attach()
 	l.newCalls()
 	// reaper waits for gh, which lets the test see where the reaper at work stands.
