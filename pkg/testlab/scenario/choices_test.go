@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -59,10 +61,17 @@ func TestRealBypassModeThatWasLeftStaysLeft(t *testing.T) {
 	l := lab.New(t, lab.WithEnv("IS_SANDBOX=1")) // the lab's user is root in its namespace
 	l.Set("survey.cpu_quiet", "60s")
 	a := l.Claude(lab.Launch{Flags: []string{"--dangerously-skip-permissions"}})
-	for !strings.Contains(a.Screen(), "manual mode on") {
-		before := a.Screen()
-		a.Keys("BTab")
-		a.Until("another mode", func() bool { return a.Screen() != before })
+	footer := regexp.MustCompile(`[⏵⏸] .*? on\b`)
+	for mode := ""; !strings.Contains(mode, "manual mode on"); {
+		a.Until("another mode", func() bool {
+			now := footer.FindString(a.Screen())
+			changed := now != "" && now != mode
+			mode = cmp.Or(now, mode)
+			return changed
+		})
+		if !strings.Contains(mode, "manual mode on") {
+			a.Keys("BTab")
+		}
 	}
 
 	l.ParkNow("--idle", "0").WantParked(a)
