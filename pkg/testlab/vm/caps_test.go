@@ -154,11 +154,11 @@ func TestStandinCapOfAContainer(t *testing.T) {
 	g := New(t, lab.WithServerUnder("systemd-run", "--user", "--scope", "-p", "MemoryMax=400M",
 		"/usr/bin/unshare", "--map-current-user", "--keep-caps", "--cgroup", "--mount",
 		"/bin/sh", "-c", strings.ReplaceAll(enter, "mount ", "/usr/bin/mount "), "sh"))
-	g.wantParkedFromAPane("(/)")
+	g.wantParkedFromAPane()
 }
 
 // wantParkedFromAPane runs the daemon inside the tmux server's cap of 400 MiB.
-func (g *Guest) wantParkedFromAPane(scope string) {
+func (g *Guest) wantParkedFromAPane() {
 	g.t.Helper()
 	idle := g.Holding(100, lab.Launch{})
 	daemon := g.Shell(lab.Bash)
@@ -166,7 +166,7 @@ func (g *Guest) wantParkedFromAPane(scope string) {
 	daemon.WaitFor("watching")
 	g.grow(170, 100)
 	idle.WaitParked()
-	daemon.WaitFor("memory is ok again " + scope)
+	daemon.WaitFor("memory is ok again (/)")
 	fmt.Println(daemon.Screen())
 }
 
