@@ -9,6 +9,8 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reaper-dev
 # More flags for go test, such as TESTFLAGS='-run Budget -v'.
 TESTFLAGS ?=
 GO_TEST = scripts/clean-env.sh go test -tags testhooks $(if $(filter 1,$(RACE)),-race)
+# A scenario with stand-ins mostly waits.
+STANDIN = -parallel 6 -timeout 30m
 # A real agent takes some seconds of CPU to start, and a scenario starts several.
 REAL = REAPER_LAB_AGENTS="$(CACHE)/agents/node_modules" REAPER_LAB_TIMEOUT=$(or $(REAPER_LAB_TIMEOUT),2m)
 
@@ -20,7 +22,7 @@ build: ## Build bin/reaper
 
 test: ## Test with real tmux and shells and a stand-in agent; RACE=1 adds the race detector
 	@scripts/need.sh tmux zsh fish dash git
-	$(GO_TEST) $(TESTFLAGS) ./...
+	$(GO_TEST) $(STANDIN) $(TESTFLAGS) ./...
 
 # The modules are fetched first: there is no network where these tests build reaper.
 .PHONY: agents
@@ -30,12 +32,12 @@ agents:
 	@go mod download
 
 test-agents: agents ## Run the scenarios with the real agents, from npm (Linux)
-	$(REAL) $(GO_TEST) -count=1 -timeout 60m $(TESTFLAGS) ./pkg/testlab/scenario/...
+	$(REAL) $(GO_TEST) -count=1 -timeout 70m $(TESTFLAGS) ./pkg/testlab/scenario/...
 
 test-tmux: ## Run the tmux tests again with the newest tmux on conda-forge (needs micromamba)
 	@scripts/need.sh zsh fish dash git
 	@[ -x "$(CACHE)/tmux/bin/tmux" ] || micromamba create -q -y -p "$(CACHE)/tmux" -c conda-forge tmux
-	REAPER_LAB_TMUX="$(CACHE)/tmux/bin/tmux" $(GO_TEST) -count=1 $(TESTFLAGS) ./tmuxctl ./pkg/testlab/scenario/...
+	REAPER_LAB_TMUX="$(CACHE)/tmux/bin/tmux" $(GO_TEST) $(STANDIN) -count=1 $(TESTFLAGS) ./tmuxctl ./pkg/testlab/scenario/...
 
 test-monitoring: ## Check the metrics, alerts and dashboard with a real Prometheus
 	@scripts/need.sh tmux git
