@@ -167,15 +167,16 @@ func TestStandinRestartedTmuxReusesThePaneID(t *testing.T) {
 		t.Run(step, func(t *testing.T) {
 			l := newLab(t)
 			a := l.Claude(lab.Launch{})
-			var heir *lab.Pane
+			heirs := make(chan *lab.Pane, 1)
 			atOnce(l, step, a, func(lab.Step) {
 				l.RestartTmux()
-				heir = l.Shell(lab.Bash)
+				heirs <- l.Shell(lab.Bash)
 			})
 			l.ParkNow("--idle", "0")
 			a.WaitExit()
 			l.ParkNow()
 			a.WaitRecord("pane-gone")
+			heir := <-heirs
 			if screen := heir.Screen(); heir.ID != a.ID || screen != lab.Prompt {
 				t.Errorf("pane %s of the new server shows:\n%s", heir.ID, screen)
 			}

@@ -67,13 +67,16 @@ func TestStandinGrowthParksTheQuietestAndNoMore(t *testing.T) {
 	wantRunning(t, agents, true, true, true)
 
 	build.Grow(l.Status().Budget().HeadroomBytes + 56*mebibyte)
-	daemon.WaitLog("memory is ok again")
+	// On a slow machine, the first park ends one shortage and the growth begins another.
+	l.Until("each shortage to have been told once, and to have ended", func() bool {
+		count := func(text string) int { return strings.Count(daemon.Log(), text) }
+		return count("parked Repo survey") >= 2 && count("memory is low (budget)") == count("memory is ok again")
+	})
 	daemon.Stop().WantCode(0)
 	wantRunning(t, agents, false, false, true)
 	if !build.Alive() {
 		t.Error("the working session was parked")
 	}
-	wantLoggedOnce(t, daemon, "memory is low (budget)")
 }
 
 func TestStandinCriticalParksTheLargest(t *testing.T) {
