@@ -10,9 +10,10 @@ import (
 	"github.com/reaper/reaper/internal/units"
 	"github.com/reaper/reaper/pkg/metrics"
 	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/pressure"
 )
 
-// pass is survey, decide, park. Nothing is polled meanwhile, so whatever can wait comes last.
+// pass is survey, decide, park. Whatever can wait comes last.
 func (d *daemon) pass(ctx context.Context, occasion occasion) {
 	v, err := d.survey(ctx, d.sightings)
 	if err != nil {
@@ -74,17 +75,36 @@ func (d *daemon) parkChosen(ctx context.Context, v *survey, verdicts []*verdict)
 	}
 	defer unlock()
 
-	sessions := d.carryOut(ctx, v, verdicts, func(s Session, _, _ int) {
-		d.Supervisor.Progress()
-		d.narrator.outcome(s)
-	})
-	freed := slices.DeleteFunc(sessions, func(s Session) bool { return !s.Freed() })
+	crew := d.newCrew(v)
+	var freed []Session
+	for crew.take(ctx, verdicts); crew.busy(); d.reinforce(ctx, crew) {
+		if outcome, ended := crew.next(ctx, time.After(pressure.NextPoll(d.pace.scopes))); ended {
+			if d.narrator.outcome(outcome); outcome.Freed() {
+				freed = append(freed, outcome)
+			}
+		}
+	}
 	d.notePass(verdicts[0].trigger, freed, len(verdicts))
 	if len(freed) == 0 {
 		return freedNothing
 	}
 	d.writeCards(ctx, freed)
 	return freedMemory
+}
+
+// reinforce reads headroom while parks are under way, and begins more if those
+// will not be enough: whatever is filling memory does not wait for them.
+func (d *daemon) reinforce(ctx context.Context, crew *crew) {
+	// Asked before the reading. A session that goes in between then counts twice,
+	// which the next reading corrects, and never not at all, which would cost a park.
+	leaving, others := crew.standing(time.Now())
+	d.poll()
+	short, _ := d.pace.allows(time.Now(), occasion{})
+	// A level without figures cannot tell what is enough.
+	short = slices.DeleteFunc(short, func(s pressure.Scope) bool { return !s.Sized })
+	if len(short) > 0 && ctx.Err() == nil {
+		crew.take(ctx, decide(others, short, rules{settings: d.settings, now: crew.survey.at, automatic: true, leaving: leaving}))
+	}
 }
 
 func (d *daemon) notePass(trigger shelf.Trigger, freed []Session, of int) {

@@ -20,6 +20,8 @@ type rules struct {
 	automatic bool
 	// scheduled passes park by idle time as well as by pressure.
 	scheduled bool
+	// leaving are being parked already, and what they hold is as good as free.
+	leaving []*session
 }
 
 // verdict is the decision on one session.
@@ -166,9 +168,15 @@ func (r rules) toRelieve(scope pressure.Scope, verdicts []*verdict) (chosen []*v
 	if !scope.Sized {
 		need = 1 // with no figures, any one session is enough until the next reading
 	}
+	leaving := slices.Clone(r.leaving)
 	for _, v := range verdicts {
-		if v.chosen && scope.Holds(v.group()) {
-			need -= v.Memory
+		if v.chosen {
+			leaving = append(leaving, v.session)
+		}
+	}
+	for _, s := range leaving {
+		if scope.Holds(s.group()) {
+			need -= s.Memory
 		}
 	}
 	for _, v := range inOrderFor(scope.Level, verdicts) {

@@ -124,7 +124,7 @@ func (p *parking) paste(ctx context.Context, j job, text string) error {
 // awaitExit returns when the agent has gone, has a question, or has had its time.
 func (p *parking) awaitExit(ctx context.Context, patience time.Duration) error {
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
-		moment, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+		moment, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
 		err := p.record.Process.Wait(moment)
 		cancel()
 		if err == nil {

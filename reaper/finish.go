@@ -14,6 +14,8 @@ import (
 	"github.com/reaper/reaper/tmuxctl"
 )
 
+var errKilled = errors.New("something killed it before it could exit; its conversation is kept")
+
 // finish is the pipeline from the agent's exit on. It can be run again from the
 // record after any interruption.
 func (p *parking) finish(ctx context.Context) error {
@@ -30,6 +32,9 @@ func (p *parking) finish(ctx context.Context) error {
 	}
 	if err := p.shelf.CheckExit(p.record.Conversation, p.record.TranscriptSize); err != nil {
 		p.warn(err)
+	}
+	if witness, tells := p.kind.(agent.Witness); tells && witness.Ending(p.record.Conversation, p.record.Process, p.record.ParkedAt) == agent.EndedAbruptly {
+		p.warn(errKilled)
 	}
 
 	if reviser, revises := p.kind.(agent.Reviser); revises {

@@ -3,17 +3,11 @@ package reaper
 import (
 	"context"
 	"errors"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/shelf"
-	"github.com/reaper/reaper/pressure"
 )
-
-// parallelParks is how many sessions are parked at once. Most of a park is waiting.
-const parallelParks = 8
 
 // Request shapes a pass that the user asks for.
 type Request struct {
@@ -77,38 +71,23 @@ func (r *Reaper) plan(ctx context.Context, v *survey, request Request) ([]*verdi
 }
 
 // carryOut parks the sessions that were chosen, and describes all of them. The
-// caller holds the lock. Once ctx is done, no further park begins.
+// caller holds the lock.
 func (r *Reaper) carryOut(ctx context.Context, v *survey, verdicts []*verdict, progress func(s Session, done, total int)) []Session {
-	sessions := make([]Session, len(verdicts))
-	var chosen []int
-	for i, verdict := range verdicts {
-		sessions[i] = verdict.describe(v.at)
-		sessions[i].Result = shelf.ResultSkipped
-		if verdict.chosen {
-			chosen = append(chosen, i)
-		}
+	crew := r.newCrew(v)
+	crew.take(ctx, verdicts)
+	for total := len(crew.begun) + len(crew.queue); crew.busy(); {
+		outcome, _ := crew.next(ctx, nil)
+		progress(outcome, len(crew.outcomes), total)
 	}
 
-	var mu sync.Mutex
-	var done int
-	inParallel(chosen, parallelParks, func(i int) {
-		j := job{verdict: verdicts[i]}
-		if j.short != nil {
-			j.stillNeeded = func() bool { return r.stillShort(v, j.group()) }
+	sessions := make([]Session, len(verdicts))
+	for i, verdict := range verdicts {
+		if sessions[i] = crew.outcomes[verdict.session]; !verdict.chosen {
+			sessions[i] = verdict.describe(v.at)
+			sessions[i].Result = shelf.ResultSkipped
 		}
-		r.attempt(ctx, j, &sessions[i])
-		mu.Lock()
-		defer mu.Unlock()
-		done++
-		progress(sessions[i], done, len(chosen))
-	})
+	}
 	return sessions
-}
-
-// stillShort reads pressure again, for the scopes that hold group.
-func (r *Reaper) stillShort(v *survey, group pressure.Group) bool {
-	scopes, _ := r.meter.Read([]pressure.Group{group}, r.budgetUsed(v)) // a scope that cannot be read asks for nothing
-	return slices.ContainsFunc(scopes, func(s pressure.Scope) bool { return !recovered(s) })
 }
 
 // budgetUsed is what the surveyed processes hold now, if there is a budget to hold it against.

@@ -11,11 +11,13 @@ import (
 var errTimeout = errors.New("timed out")
 
 // until calls try until it is done or fails, or until patience runs out. It asks
-// often at first, since most waits are short. A pane that changed between a look
-// and a key only needs another look.
+// often at first, since most waits are short, but rests for longer than a try takes:
+// on a crowded machine, looking slows down what is being waited for. A pane that
+// changed between a look and a key only needs another look.
 func until(ctx context.Context, patience time.Duration, try func() (done bool, err error)) error {
 	start := time.Now()
 	for {
+		tried := time.Now()
 		done, err := try()
 		if !errors.Is(err, tmuxctl.ErrChanged) && (done || err != nil) {
 			return err
@@ -24,7 +26,7 @@ func until(ctx context.Context, patience time.Duration, try func() (done bool, e
 		if waited >= patience {
 			return errTimeout
 		}
-		if err := sleep(ctx, min(10*time.Millisecond+waited/10, 200*time.Millisecond)); err != nil {
+		if err := sleep(ctx, min(10*time.Millisecond+waited/10+time.Since(tried), 300*time.Millisecond)); err != nil {
 			return err
 		}
 	}

@@ -150,6 +150,9 @@ func TestStandinAgentsThatExitBadly(t *testing.T) {
 	if !strings.Contains(pass.Stderr, "SHRANK") {
 		t.Errorf("nothing was said of the transcript in %s:\n%s", shrinker.ID, pass.Stderr)
 	}
+	if status := l.Status(); !strings.Contains(status.Of(killed).Warning, "killed it") || status.Of(slow).Warning != "" {
+		t.Errorf("the warnings are %q for the one that was killed, and %q for the slow one", status.Of(killed).Warning, status.Of(slow).Warning)
+	}
 	killed.Resume()
 	closed.WaitRecord("pane-gone")
 }

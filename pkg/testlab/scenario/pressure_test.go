@@ -79,6 +79,25 @@ func TestStandinGrowthParksTheQuietestAndNoMore(t *testing.T) {
 	}
 }
 
+func TestStandinGrowthIsAnsweredWhileAParkIsUnderWay(t *testing.T) {
+	l := pressureLab(t)
+	l.Set("survey.every", "1h")
+	agents := standinsHolding(l, 32, 64, 32)
+	build := l.Grower()
+	l.SetBudget(16 * mebibyte)
+	atOnce(l, "pasted", agents[0], func(lab.Step) {
+		build.Grow(48 * mebibyte)
+		agents[1].WaitRecord("parked")
+	})
+	daemon := l.Daemon()
+	l.Until("a baseline", func() bool { return len(l.List("--idle", "0").Of(agents[0]).Skip) == 0 })
+
+	build.Grow(l.Status().Budget().HeadroomBytes + 8*mebibyte)
+	agents[0].WaitRecord("parked")
+	daemon.Stop().WantCode(0)
+	wantRunning(t, agents, false, false, true)
+}
+
 func TestStandinCriticalParksTheLargest(t *testing.T) {
 	l := pressureLab(t)
 	agents := standinsHolding(l, 16, 96, 16)

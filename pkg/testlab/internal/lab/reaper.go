@@ -69,6 +69,7 @@ type Record struct {
 	Resume     string    `json:"resume"`
 	ParkedAt   time.Time `json:"parked_at"`
 	FreedBytes int64     `json:"freed_bytes"`
+	Warning    string    `json:"warning"`
 }
 
 // Reaper runs reaper to its end.
