@@ -161,7 +161,9 @@ func (a *arena) count() (killed, resumed int) {
 		switch {
 		case session.Alive():
 		case status.Of(session).State == "parked":
-			resumed++
+			if resumed++; status.Of(session).Warning != "" {
+				killed++ // in mid-park
+			}
 			group.Go(func() { session.Resume() })
 		default:
 			killed++
