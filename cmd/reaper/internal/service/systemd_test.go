@@ -252,3 +252,12 @@ func TestUnitHasNoUserNamespace(t *testing.T) {
 		t.Errorf("these would hide sessions from the daemon: %q", lines)
 	}
 }
+
+func TestUnitLetsNodeRun(t *testing.T) {
+	if strings.Contains(contrib.Unit, "\nMemoryDenyWriteExecute=") {
+		t.Error("Drover would crash as it compiles its JavaScript")
+	}
+	if !strings.Contains(contrib.Unit, "\nSystemCallErrorNumber=EPERM\n") {
+		t.Error("a call outside the filter would kill its process")
+	}
+}
