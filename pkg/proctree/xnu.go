@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -59,8 +60,8 @@ func (v *vnodePath) stdin(tty uint64) Stdin {
 }
 
 // parseProcArgs reads kern.procargs2: a count, the executable's path, padding,
-// the arguments, the environment and, after an empty string, the loader's own
-// strings. An empty first argument cannot be told from the padding.
+// the arguments, the environment and the loader's own strings. An empty first
+// argument cannot be told from the padding, nor the loader's strings from variables.
 func parseProcArgs(data []byte) (exe string, argv, env []string, err error) {
 	if len(data) < 4 {
 		return "", nil, nil, errors.New("kern.procargs2 has no count")
@@ -71,11 +72,8 @@ func parseProcArgs(data []byte) (exe string, argv, env []string, err error) {
 	if uint64(len(words)) < count {
 		return "", nil, nil, errors.New("kern.procargs2 is cut short")
 	}
-	for _, word := range words[count:] {
-		if word == "" {
-			break
-		}
-		env = append(env, word)
-	}
+	// A program that sets its title, as Node's do, blanks the rest of its arguments.
+	// That leaves any number of empty strings before the environment.
+	env = slices.DeleteFunc(words[count:], func(word string) bool { return word == "" })
 	return string(path), words[:count:count], env, nil
 }

@@ -53,7 +53,7 @@ func TestVnodeAsStdin(t *testing.T) {
 
 func TestParseProcArgs(t *testing.T) {
 	data := append(binary.LittleEndian.AppendUint32(nil, 4),
-		"/bin/claude\x00\x00\x00\x00claude\x00\x00two words\x00\x00A=1\x00B=\x00\x00\x00ptr_munge=\x00"...)
+		"/bin/claude\x00\x00\x00\x00claude\x00\x00two words\x00\x00A=1\x00B=\x00\x00\x00"...)
 	exe, argv, env, err := parseProcArgs(data)
 	if err != nil || exe != "/bin/claude" || !slices.Equal(argv, []string{"claude", "", "two words", ""}) || !slices.Equal(env, []string{"A=1", "B="}) {
 		t.Errorf("got %q, %q, %q, %v", exe, argv, env, err)
@@ -62,5 +62,16 @@ func TestParseProcArgs(t *testing.T) {
 		if _, argv, _, err := parseProcArgs(data[:length]); err == nil {
 			t.Errorf("%d bytes gave %q and no error", length, argv)
 		}
+	}
+}
+
+func TestATitleDoesNotHideTheEnvironment(t *testing.T) {
+	args := []byte("node\x00/lib/cli.js\x00")
+	clear(args)
+	copy(args, "claude")
+	data := slices.Concat(binary.LittleEndian.AppendUint32(nil, 2), []byte("/bin/node\x00\x00"), args, []byte("HOME=/Users/jo\x00"))
+	_, argv, env, err := parseProcArgs(data)
+	if err != nil || !slices.Equal(argv, []string{"claude", ""}) || !slices.Equal(env, []string{"HOME=/Users/jo"}) {
+		t.Errorf("got %q, %q, %v", argv, env, err)
 	}
 }
