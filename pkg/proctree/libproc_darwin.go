@@ -90,7 +90,10 @@ func (l *libproc) descriptors(pid int) ([]descriptor, error) {
 	}
 	list := make([]descriptor, size/each)
 	size = l.pidInfo(int32(pid), flavorListFDs, 0, unsafe.Pointer(&list[0]), size/each*each)
-	return list[:max(size, 0)/each], nil
+	if size < each { // libproc gives 0 for a failure, which must not pass for no open files
+		return nil, errWithheld
+	}
+	return list[:size/each], nil
 }
 
 func (l *libproc) file(pid int, fd int32) (*vnodePath, bool) {
@@ -104,7 +107,7 @@ func (l *libproc) file(pid int, fd int32) (*vnodePath, bool) {
 
 func (l *libproc) stdin(p Process) Stdin {
 	list, err := l.descriptors(p.PID)
-	if err != nil || len(list) == 0 || list[0].FD != 0 {
+	if err != nil || list[0].FD != 0 {
 		return StdinUnknown
 	}
 	switch list[0].Type {
