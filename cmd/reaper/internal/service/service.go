@@ -82,6 +82,7 @@ type runner func(ctx context.Context, name string, args ...string) (string, erro
 func runProgram(ctx context.Context, name string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.WaitDelay = time.Second
+	cmd.Stdin = os.Stdin // loginctl asks for a password only if this is a terminal
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

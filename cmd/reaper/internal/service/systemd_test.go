@@ -209,6 +209,19 @@ func TestLinger(t *testing.T) {
 	}
 }
 
+func TestProgramsGetOurInput(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "input")
+	must(t, writeFile(path, "typed"))
+	input, err := os.Open(path)
+	must(t, err)
+	defer input.Close()
+	defer func(ours *os.File) { os.Stdin = ours }(os.Stdin)
+	os.Stdin = input
+	if got, err := runProgram(t.Context(), "cat"); got != "typed" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestDropInKeepsTextAsText(t *testing.T) {
 	c, err := Options{
 		Executable: `/it's 100%/reaper`,
