@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +14,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 	"gopkg.in/natefinch/lumberjack.v2"
+
+	"github.com/reaper/reaper/internal/plain"
 )
 
 const (
@@ -128,23 +129,9 @@ func (c core) Write(e zapcore.Entry, fields []zapcore.Field) error {
 		return err
 	}
 	defer line.Free()
-	e.Message = OneLine(line.String())
+	e.Message = strings.ReplaceAll(plain.Text(line.String()), "\n", "; ") // errors.Join makes lines
 	return c.sink(e)
 }
 
 // Sync has nothing to do: no sink buffers.
 func (core) Sync() error { return nil }
-
-// OneLine writes as an escape, such as \n or \x1b, each character of text that
-// could start a line, drive a terminal or reorder what is shown.
-func OneLine(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if strconv.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
-}

@@ -27,9 +27,9 @@ func TestText(t *testing.T) {
 	log.Info("Parked 'café', which freed 412 MiB.")
 	log.Error("A title: \x1b[2J\r\n05:09:01 Forged\u2028\u202e\x9b")
 
-	want := `05:09:00 WARN The park failed. {"pane": "%1\u009b", "after": "1s"}
+	want := `05:09:00 WARN The park failed. {"pane": "%1", "after": "1s"}
 05:09:00 Parked 'café', which freed 412 MiB.
-05:09:00 ERROR A title: \x1b[2J\r\n05:09:01 Forged\u2028\u202e�
+05:09:00 ERROR A title: ; 05:09:01 Forged �
 `
 	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Error(diff)
@@ -53,7 +53,7 @@ func TestJournal(t *testing.T) {
 	log.Error("e")
 	log.Info("Refused.")
 
-	if diff := cmp.Diff([]string{"7 a", `6 b\nc`, "4 d", "3 e"}, sent); diff != "" {
+	if diff := cmp.Diff([]string{"7 a", "6 b; c", "4 d", "3 e"}, sent); diff != "" {
 		t.Error(diff)
 	}
 	if got := stderr.String(); got != "05:09:00 Refused.\n" {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"github.com/reaper/reaper/cmd/reaper/internal/logging"
+	"github.com/reaper/reaper/internal/plain"
 )
 
 // pingsPerTimeout is the most pings that are sent within one watchdog timeout.
@@ -37,7 +37,7 @@ func (*Notifier) Reloading() { notify(daemon.SdNotifyReloading) }
 func (*Notifier) Stopping() { notify(daemon.SdNotifyStopping) }
 
 // Status sets the line that "systemctl status" shows.
-func (*Notifier) Status(line string) { notify("STATUS=" + logging.OneLine(line)) }
+func (*Notifier) Status(line string) { notify("STATUS=" + plain.Line(line)) }
 
 // Progress feeds the watchdog. The loop calls it whenever it gets somewhere, and
 // at least every 5 s; calling it more often costs next to nothing.

@@ -31,7 +31,7 @@ func TestNotifier(t *testing.T) {
 		n.Stopping()
 	})
 
-	want := []string{"READY=1", "WATCHDOG=1", "WATCHDOG=1", `STATUS=A title\nSTOPPING=1`, "RELOADING=1", "STOPPING=1"}
+	want := []string{"READY=1", "WATCHDOG=1", "WATCHDOG=1", "STATUS=A title STOPPING=1", "RELOADING=1", "STOPPING=1"}
 	must(t, socket.SetReadDeadline(time.Now().Add(queryTimeout)))
 	var got []string
 	for range want {

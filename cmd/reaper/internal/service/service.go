@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/reaper/reaper/cmd/reaper/internal/logging"
+	"github.com/reaper/reaper/internal/plain"
 )
 
 const (
@@ -99,7 +99,7 @@ func startError(cause error, log string) error {
 		tail.WriteString("; its log ends:")
 	}
 	for _, line := range lines[max(0, len(lines)-logLines):] {
-		tail.WriteString("\n  " + logging.OneLine(line))
+		tail.WriteString("\n  " + plain.Line(line))
 	}
 	return fmt.Errorf("the service is installed but did not start: %w%s", cause, tail.String())
 }

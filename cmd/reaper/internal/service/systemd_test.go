@@ -176,7 +176,7 @@ func TestSystemdFailedStartSaysWhy(t *testing.T) {
 	s, fake := newSystemd(t)
 	fake.badSettings = true
 	err := s.Install(t.Context(), Options{Executable: "/bin/reaper"})
-	if want := "failed (exit code 2); its log ends:\n  from journalctl\\x1b[2J"; !strings.HasSuffix(fmt.Sprint(err), want) {
+	if want := "failed (exit code 2); its log ends:\n  from journalctl"; !strings.HasSuffix(fmt.Sprint(err), want) {
 		t.Errorf("got %q, want it to end in %q", err, want)
 	}
 	wantState(t, s, "stopped")
