@@ -22,15 +22,15 @@ type Config struct {
 	reaper.Settings
 	// MetricsListen is the address of the metrics server, or "" for none.
 	MetricsListen string
-	// Path is the absolute path of the settings file, which exists only if Found.
-	Path  string
-	Found bool
+	// Path is the absolute path of the settings file, which exists only if found.
+	Path string
 
-	keys keys
+	found bool
+	keys  keys
 }
 
 // Load reads the settings file at path, which must exist. With an empty path it
-// reads the file at DefaultPath, if there is one.
+// reads the default file, if there is one.
 func Load(path string, agents []agent.Traits) (*Config, error) {
 	optional := path == ""
 	path, err := locate(path)
@@ -39,10 +39,10 @@ func Load(path string, agents []agent.Traits) (*Config, error) {
 	}
 	// Lstat, because a broken link is a file that the user believes is in force.
 	_, err = os.Lstat(path)
-	c := &Config{Path: path, Found: !optional || !errors.Is(err, fs.ErrNotExist)}
+	c := &Config{Path: path, found: !optional || !errors.Is(err, fs.ErrNotExist)}
 
 	var entries []entry
-	if c.Found {
+	if c.found {
 		if entries, err = readFile(path); err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func Load(path string, agents []agent.Traits) (*Config, error) {
 
 func locate(path string) (string, error) {
 	if path == "" {
-		return DefaultPath()
+		return defaultPath()
 	}
 	path, err := expandHome(path)
 	if err != nil {

@@ -206,7 +206,7 @@ func TestErrorsNameFileLineAndFix(t *testing.T) {
 func TestOnlyTheDefaultFileMayBeMissing(t *testing.T) {
 	home := seal(t)
 	path := filepath.Join(home, ".config/reaper/config.toml")
-	if c, err := Load("", agents); err != nil || c.Found || c.Path != path {
+	if c, err := Load("", agents); err != nil || c.found || c.Path != path {
 		t.Errorf("no file gives %+v, %v", c, err)
 	}
 	if _, err := Load(path, agents); err == nil {

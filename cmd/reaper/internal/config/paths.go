@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// DefaultPath returns where the settings file is unless --config names another.
-func DefaultPath() (string, error) {
+// defaultPath returns where the settings file is unless --config names another.
+func defaultPath() (string, error) {
 	return xdgPath("XDG_CONFIG_HOME", ".config", "reaper/config.toml")
 }
 

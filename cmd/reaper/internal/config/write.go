@@ -22,7 +22,7 @@ const (
 func (c *Config) WriteTo(w io.Writer) (int64, error) {
 	var b bytes.Buffer
 	heading := "Settings in force, from " + quote(c.Path)
-	if !c.Found {
+	if !c.found {
 		heading = "Settings in force. There is no file at " + quote(c.Path)
 	}
 	for line := range strings.SplitSeq(ansi.Wrap(heading, columns-len("# "), ""), "\n") {
