@@ -12,8 +12,13 @@ description: |
   reaper exits the quietest sessions in tmux when memory runs low, and leaves
   the command that resumes each one typed in its pane. Each user who wants it
   runs "reaper service install".
-depends:
-  - tmux
+overrides:
+  deb:
+    depends:
+      - tmux (>= 3.2)
+  rpm:
+    depends:
+      - tmux >= 3.2
 contents:
   - src: reaper
     dst: /usr/bin/reaper
