@@ -105,9 +105,10 @@ func (t tree) vet(ctx context.Context, dir string) (int64, error) {
 		return 0, objection("its path goes through a symlink")
 	}
 	// git also lists a plain folder in which each file happens to be ignored, such
-	// as a target/ with only a .env in it. Asking about "dir/" leaves those out, and
-	// still takes in a folder that ignores itself from within, as a .venv does.
-	if ignored, err := gitAgrees(ctx, t.root, "check-ignore", "--quiet", "--no-index", "./"+dir+"/"); err != nil {
+	// as a target/ with only a .env in it. Asking about a new file there leaves
+	// those out, and still takes in a folder that ignores itself from within, as a
+	// .venv does. Asking about "dir/" would not: a blank CRLF line matches that.
+	if ignored, err := gitAgrees(ctx, t.root, "check-ignore", "--quiet", "--no-index", "./"+dir+"/reaper.probe"); err != nil {
 		return 0, err
 	} else if !ignored {
 		return 0, objection("git ignores what is in it, but not the directory")

@@ -48,6 +48,8 @@ func TestCleanGuards(t *testing.T) {
 	for name, script := range map[string]string{
 		"not ignored":           "rm .gitignore",
 		"only its files are":    "echo precious >.gitignore",
+		"a blank CRLF line":     `printf 'precious\r\n\r\n' >.gitignore`,
+		"a line of spaces":      `printf 'precious\n  \n' >.gitignore`,
 		"one file is not":       "printf 'target/*\\n!target/precious\\n' >.gitignore",
 		"a tracked file":        "touch target/other && git add -f target/precious",
 		"is a repository":       "git init -q target",
