@@ -48,7 +48,10 @@ func find(ctx context.Context, dir string) (tree, error) {
 		} else if err != nil {
 			return tree{}, err
 		}
-		paths[i] = strings.TrimSuffix(out, "\n")
+		// An older git prints back the flag that it does not know, and succeeds.
+		if paths[i] = strings.TrimSuffix(out, "\n"); !filepath.IsAbs(paths[i]) {
+			return tree{}, errors.New("git 2.31 or later is needed")
+		}
 	}
 	return tree{root: paths[0], gitDir: paths[1], commonDir: paths[2]}, nil
 }

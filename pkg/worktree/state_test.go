@@ -76,7 +76,16 @@ func TestInspectWritesAndRunsNothing(t *testing.T) {
 	}
 }
 
-// The messages and exit codes are those of gh 2.23.
+func TestOldGitIsRefused(t *testing.T) {
+	repo, bin := newRepo(t), t.TempDir()
+	write(t, bin, "git", "#!/bin/sh\necho \"$2\"; pwd")
+	t.Setenv("PATH", bin)
+	if state, err := Inspect(t.Context(), repo); !said(err, "2.31") || state.Root != "" {
+		t.Errorf("Inspect = %+v, %v", state, err)
+	}
+}
+
+// The messages and exit codes are those of gh 2.23 and 2.102.
 func TestFindPullRequest(t *testing.T) {
 	for _, tc := range []struct {
 		name, gh, wantErr string
@@ -89,6 +98,8 @@ func TestFindPullRequest(t *testing.T) {
 		{name: "not installed"},
 		{name: "none", gh: `echo 'no pull requests found for branch "main"' >&2; exit 1`},
 		{name: "no remote", gh: `echo 'no git remotes found' >&2; exit 1`},
+		{name: "detached", gh: `echo 'could not determine current branch: failed to run git: not on any branch' >&2; exit 1`},
+		{name: "not GitHub", gh: `echo 'none of the git remotes configured for this repository point to a known GitHub host.' >&2; exit 1`},
 		{name: "logged out", gh: `echo 'To get started with GitHub CLI, please run:  gh auth login' >&2; exit 4`, wantErr: "gh auth login"},
 		{name: "junk", gh: `echo hello`, wantErr: "reading the answer"},
 		{name: "empty", gh: `echo {}`, wantErr: "no number"},
