@@ -17,10 +17,6 @@ type Holder struct {
 
 // Hold is how a working tree stands after Sync.
 type Hold struct {
-	// Locked is set when the tree bears reaper's lock. Only a linked tree can.
-	Locked bool
-	// Notice is set when the tree bears reaper's PARKED.md.
-	Notice bool
 	// Notes say, for the user, why a lock or a notice is not reaper's.
 	Notes []string
 }

@@ -28,7 +28,7 @@ func TestTwoSessionsHoldAWorktreeUntilBothHaveLeft(t *testing.T) {
 	root := newLinked(t, repo, "feat")
 	rules := read(t, repo, ".git/info/exclude")
 	for _, holders := range [][]Holder{{first}, {first}, {first, second}, {second}} {
-		if hold := sync(t, root, holders...); !hold.Locked || !hold.Notice || hold.Notes != nil {
+		if hold := sync(t, root, holders...); hold.Notes != nil {
 			t.Fatalf("hold = %+v", hold)
 		}
 		if _, err := trySh(t, repo, "git worktree remove --force ../feat"); !said(err, "reaper:") {
@@ -56,7 +56,7 @@ func TestNoticeStaysHiddenWhileAnotherTreeHasOne(t *testing.T) {
 	root := newLinked(t, repo, "feat")
 	write(t, repo, ".git/info/exclude", "*.log")
 	write(t, repo, "a.log", "")
-	if hold := sync(t, repo, first); hold.Locked || !hold.Notice {
+	if hold := sync(t, repo, first); hold.Notes != nil || exists(repo, ".git/locked") || !exists(repo, noticeName) {
 		t.Errorf("hold of the main tree = %+v", hold)
 	}
 	sync(t, root, second)
@@ -72,6 +72,7 @@ func TestOtherLocks(t *testing.T) {
 	claude := func(pid int, start uint64) string {
 		return fmt.Sprintf("claude session feat (pid %d start %d)", pid, start)
 	}
+	const lock = ".git/worktrees/feat/locked"
 	for reason, replaced := range map[string]bool{
 		"":                             false,
 		"on a USB disk":                false,
@@ -84,11 +85,10 @@ func TestOtherLocks(t *testing.T) {
 		repo := newRepo(t)
 		root := newLinked(t, repo, "feat")
 		sh(t, repo, "git worktree lock --reason '"+reason+"' ../feat")
-		if hold := sync(t, root, first); hold.Locked != replaced || (hold.Notes == nil) != replaced {
+		if hold := sync(t, root, first); strings.HasPrefix(read(t, repo, lock), lockPrefix) != replaced || (hold.Notes == nil) != replaced {
 			t.Errorf("%q: hold = %+v", reason, hold)
 		}
 		sync(t, root)
-		const lock = ".git/worktrees/feat/locked"
 		if exists(repo, lock) == replaced || !replaced && strings.TrimSpace(read(t, repo, lock)) != reason {
 			t.Errorf("%q: wrong lock after the release", reason)
 		}
@@ -114,7 +114,7 @@ func TestOtherNoticesAreNeverTouched(t *testing.T) {
 			sh(t, repo, script)
 			const look = "ls -dlis PARKED.md; cat PARKED.md; ls ..; true"
 			before := sh(t, repo, look)
-			if hold := sync(t, repo, second); hold.Notice || len(hold.Notes) != 1 {
+			if hold := sync(t, repo, second); len(hold.Notes) != 1 {
 				t.Errorf("hold = %+v", hold)
 			}
 			sync(t, repo)

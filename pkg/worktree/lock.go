@@ -44,7 +44,6 @@ func (t tree) lock(hold *Hold) error {
 	if err != nil {
 		return fmt.Errorf("locking the worktree: %w", err)
 	}
-	hold.Locked = true
 	return nil
 }
 

@@ -43,12 +43,9 @@ func (t tree) postNotice(ctx context.Context, holders []Holder, hold *Hold) erro
 		return t.removeNotice(ctx)
 	}
 	if exists {
-		err = renameio.WriteFile(path, []byte(notice(holders)), noticeMode)
-	} else {
-		err = create(path, notice(holders), noticeMode)
+		return renameio.WriteFile(path, []byte(notice(holders)), noticeMode)
 	}
-	hold.Notice = err == nil
-	return err
+	return create(path, notice(holders), noticeMode)
 }
 
 func (t tree) removeNotice(ctx context.Context) error {

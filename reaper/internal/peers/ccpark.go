@@ -107,7 +107,7 @@ func (r *reader) fromAttempt(a attempt) (Entry, error) {
 	screen, err := readFile(screenFile, maxScreenMiB)
 	r.report(screenFile, 0, err)
 	return Entry{
-		Tool:         CCPark,
+		Tool:         ccPark,
 		Conversation: conversation,
 		Launch:       launch,
 		Title:        card.Line(a.Name),

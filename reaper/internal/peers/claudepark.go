@@ -49,23 +49,16 @@ type record struct {
 	} `json:"brief"`
 }
 
-// recordFiles leaves out archive/, which holds sessions that are no longer parked.
-func (f Folders) recordFiles() ([]string, error) {
-	files, err := os.ReadDir(f.claudePark)
-	var paths []string
-	for _, file := range files {
-		if name := file.Name(); filepath.Ext(name) == ".json" && !strings.HasPrefix(name, ".") {
-			paths = append(paths, filepath.Join(f.claudePark, name))
-		}
-	}
-	return paths, err
-}
-
+// readRecords leaves out archive/, which holds sessions that are no longer parked.
 func (r *reader) readRecords() []Entry {
-	paths, err := r.recordFiles()
+	files, err := os.ReadDir(r.claudePark)
 	r.report(r.claudePark, 0, err)
 	var entries []Entry
-	for _, path := range paths {
+	for _, file := range files {
+		if filepath.Ext(file.Name()) != ".json" || strings.HasPrefix(file.Name(), ".") {
+			continue
+		}
+		path := filepath.Join(r.claudePark, file.Name())
 		if rec, err := readRecord(path); err != nil {
 			r.report(path, 0, err)
 		} else {
@@ -99,7 +92,7 @@ func (r *reader) fromRecord(path string, rec record) Entry {
 	conversation := r.conversation(rec.ID, rec.Transcript)
 	launch, _ := relaunch([]string{"claude"}, rec.Dir, conversation) // it has no flag to refuse
 	entry := Entry{
-		Tool:         ClaudePark,
+		Tool:         claudePark,
 		Conversation: conversation,
 		Launch:       launch,
 		Title:        c.Title,

@@ -27,8 +27,8 @@ type Tool string
 
 // The peers.
 const (
-	CCPark     Tool = "cc-park"
-	ClaudePark Tool = "claude-park"
+	ccPark     Tool = "cc-park"
+	claudePark Tool = "claude-park"
 )
 
 // Entry is a Claude Code session that a peer parked. It may have been resumed since.
@@ -83,18 +83,6 @@ func Locate(getenv func(string) string) Folders {
 	f.ccPark = filepath.Join(cmp.Or(getenv("XDG_STATE_HOME"), filepath.Join(f.home, ".local", "state")), "cc-park")
 	f.claudePark = cmp.Or(getenv("CLAUDE_PARK_DIR"), filepath.Join(f.claude, "parked"))
 	return f
-}
-
-// Present returns the peers that have records, without opening any.
-func (f Folders) Present() []Tool {
-	var tools []Tool
-	if info, err := os.Stat(f.ledger()); err == nil && info.Size() > 0 {
-		tools = append(tools, CCPark)
-	}
-	if records, _ := f.recordFiles(); len(records) > 0 {
-		tools = append(tools, ClaudePark)
-	}
-	return tools
 }
 
 // Read returns the sessions that the peers count as parked, newest first. Of a

@@ -44,12 +44,12 @@ func TestRead(t *testing.T) {
 	}
 	flags := []string{"claude", "--model", "opus", "--settings", `{"a": "$HOME"}`}
 	want := []Entry{{
-		Tool: CCPark, Title: "rollout", ParkedAt: october(26), Closed: true, Freed: 412 << 20,
+		Tool: ccPark, Title: "rollout", ParkedAt: october(26), Closed: true, Freed: 412 << 20,
 		Conversation: agent.Conversation{ID: id("a"), Home: claude, Transcript: claude + "/projects/-home-dev-it-s-mine/" + id("a") + ".jsonl"},
 		Launch:       agent.Launch{Dir: "/home/dev/it's mine", Env: env, Fresh: append(slices.Clip(flags), "--"), Resume: append(slices.Clip(flags), "--resume", id("a"))},
 		Screen:       "● The rollout is still waiting on your sign-off.",
 	}, {
-		Tool: ClaudePark, Title: "Add retries", ParkedAt: october(25), Version: "2.1.328",
+		Tool: claudePark, Title: "Add retries", ParkedAt: october(25), Version: "2.1.328",
 		Conversation:    agent.Conversation{ID: id("1"), Home: claude, Transcript: "/home/dev/.claude/projects/-home-dev-code-retry/" + id("1") + ".jsonl"},
 		Launch:          plainLaunch("/home/dev/code/retry", id("1")),
 		SavedTranscript: claude + "/parked/transcripts/" + id("1") + ".jsonl",
@@ -64,7 +64,7 @@ func TestRead(t *testing.T) {
 			Preview: card.Preview{Title: "Upload retries", Phase: "build", Status: "Backoff works", Next: []string{"Jitter"}},
 		},
 	}, {
-		Tool: ClaudePark, ParkedAt: october(23), Card: &card.Card{},
+		Tool: claudePark, ParkedAt: october(23), Card: &card.Card{},
 		Conversation: agent.Conversation{ID: id("e"), Home: claude},
 		Launch:       plainLaunch("/home/dev", id("e")),
 	}}
@@ -82,9 +82,6 @@ func TestRead(t *testing.T) {
 	if diff := cmp.Diff([]string{"parked.jsonl:4", "parked.jsonl:8", "parked.jsonl:6", id("2") + ".json"}, places); diff != "" {
 		t.Error(diff, problems)
 	}
-	if tools := f.Present(); !cmp.Equal(tools, []Tool{CCPark, ClaudePark}) {
-		t.Errorf("present: %v", tools)
-	}
 }
 
 func TestNoPeers(t *testing.T) {
@@ -92,8 +89,8 @@ func TestNoPeers(t *testing.T) {
 	f := locate(map[string]string{"HOME": home})
 	entries, problems := f.Read()
 	schedule, _ := f.CCParkSchedule()
-	if entries != nil || problems != nil || f.Present() != nil || schedule != "" {
-		t.Errorf("found %v, %v, %v, %q", entries, problems, f.Present(), schedule)
+	if entries != nil || problems != nil || schedule != "" {
+		t.Errorf("found %v, %v, %q", entries, problems, schedule)
 	}
 	if lock := f.CCParkLock(); lock != home+"/.local/state/cc-park/park.lock" {
 		t.Errorf("lock = %s", lock)
