@@ -41,6 +41,10 @@ func (p Pane) Paste(ctx context.Context, text string) error {
 }
 
 func (p Pane) paste(ctx context.Context, how, text string) error {
+	if p.Dead {
+		// A paste into a dead pane crashes the server before tmux 3.4.
+		return ErrChanged
+	}
 	buffer := "reaper-" + rand.Text()
 	return p.ifUnchanged(ctx,
 		call{args: []string{"load-buffer", "-b", buffer, "-", ";"}, stdin: text},

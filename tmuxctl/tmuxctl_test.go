@@ -191,6 +191,12 @@ func TestDeadPaneIsReadAndRespawned(t *testing.T) {
 	}
 	s.ok(syscall.Kill(pane.PID, syscall.SIGKILL))
 	s.until("the pane to die", func() bool { return s.look("%0").Dead })
+	dead := s.look("%0")
+	for _, err := range []error{dead.Press(t.Context(), Enter), dead.Paste(t.Context(), "ours")} {
+		if !errors.Is(err, ErrChanged) {
+			t.Errorf("typing into a dead pane gives %v", err)
+		}
+	}
 	s.ok(pane.Respawn(t.Context(), program))
 	if look := s.look("%0"); look.Dead || look.PID == pane.PID {
 		t.Errorf("got %+v", look.Pane)
