@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strings"
 )
 
 // Keys are the bytes that a terminal sends for some keys. They can be joined.
@@ -61,9 +62,10 @@ func (p Pane) Close(ctx context.Context) error {
 func (p Pane) ifUnchanged(ctx context.Context, c call, command, cleanUp string) error {
 	c.socket = p.Server.Socket
 	c.args = append(c.args, "if-shell", "-F", "-t", p.ID, "#{==:"+stampFormat+","+p.stamp+"}",
-		command, cleanUp+"display-message -p changed")
+		command, cleanUp+"display-message -p "+nonce)
 	out, err := c.run(ctx)
-	if err == nil && out != "" {
+	// The user's hooks can print too.
+	if strings.Contains(out, nonce) {
 		return ErrChanged
 	}
 	return err

@@ -103,6 +103,7 @@ func (s private) recorder(how string) (id string, await func(want string)) {
 func TestKeysAndPastesArriveExactly(t *testing.T) {
 	s := start(t)
 	id, await := s.recorder("new-window")
+	s.tmux("set-hook", "-g", "after-paste-buffer", "display-message -p changed")
 	long := strings.Repeat(hostile, 1000)
 	s.ok(s.look(id).Press(t.Context(), CtrlU+Right+Delete+Escape+Enter))
 	s.ok(s.look(id).Paste(t.Context(), long))
