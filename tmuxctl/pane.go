@@ -64,7 +64,7 @@ type Window struct {
 func Panes(ctx context.Context, socket string, options ...string) ([]Pane, error) {
 	fields := withOptions(options)
 	out, err := call{socket: socket, args: []string{"list-panes", "-a", "-F", fields.format()}}.run(ctx)
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrPaneGone) {
 		return nil, err
 	}
 	looks, err := fields.parse(out, socket)

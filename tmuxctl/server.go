@@ -86,7 +86,8 @@ func explain(complaint string) error {
 	case strings.HasPrefix(complaint, "no server running"),
 		strings.HasPrefix(complaint, "error connecting") && strings.HasSuffix(complaint, "(No such file or directory)"):
 		return ErrNoServer
-	case strings.Contains(complaint, "can't find pane"):
+	// The second is from a server without sessions, as "exit-empty off" allows.
+	case strings.Contains(complaint, "can't find pane"), strings.Contains(complaint, "no current target"):
 		return ErrPaneGone
 	}
 	return fmt.Errorf("tmux: %s", complaint)

@@ -231,6 +231,20 @@ func TestGonePanesAndServersAreToldApart(t *testing.T) {
 	}
 }
 
+func TestServerWithoutSessionsHasNoPanes(t *testing.T) {
+	s := start(t)
+	last := s.look("%0")
+	s.tmux("set-option", "-s", "exit-empty", "off", ";", "kill-session")
+	if panes, err := Panes(t.Context(), s.socket); len(panes) != 0 || err != nil {
+		t.Errorf("got %d panes, %v", len(panes), err)
+	}
+	if _, err := last.Look(t.Context()); !errors.Is(err, ErrPaneGone) {
+		t.Errorf("its last pane gives %v", err)
+	}
+	_, err := NewWindow(t.Context(), s.socket, "main", Program{Argv: []string{"cat", "-"}, Dir: s.dir})
+	s.ok(err)
+}
+
 func TestHungServerMeetsADeadline(t *testing.T) {
 	s := start(t)
 	server := s.look("%0").Server
