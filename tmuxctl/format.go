@@ -45,7 +45,7 @@ var screenFields = layout{
 
 var paneFields = slices.Concat(screenFields, layout{
 	text("#{session_name}:#{window_index}.#{pane_index}", func(p *Pane) *string { return &p.Target }),
-	text("#{session_name}", func(p *Pane) *string { return &p.Session }),
+	name("#{session_name}", func(p *Pane) *string { return &p.Session }),
 	text("#{session_id}", func(p *Pane) *string { return &p.SessionID }),
 	number("#{pane_pid}", func(p *Pane) *int { return &p.PID }),
 	flag("#{pane_dead}", func(p *Pane) *bool { return &p.Dead }),
@@ -57,7 +57,7 @@ var paneFields = slices.Concat(screenFields, layout{
 	flag("#{||:#{pane_in_mode},#{pane_input_off}}", func(p *Pane) *bool { return &p.InMode }),
 	flag("#{pane_synchronized}", func(p *Pane) *bool { return &p.Synchronized }),
 	flag("#{pane_active}", func(p *Pane) *bool { return &p.Active }),
-	text("#{window_name}", func(p *Pane) *string { return &p.Window.Name }),
+	name("#{window_name}", func(p *Pane) *string { return &p.Window.Name }),
 	flag("#{automatic-rename}", func(p *Pane) *bool { return &p.Window.AutoNamed }),
 	number("#{window_panes}", func(p *Pane) *int { return &p.Window.Panes }),
 	flag("#{window_linked}", func(p *Pane) *bool { return &p.Window.Linked }),
@@ -68,6 +68,17 @@ var paneFields = slices.Concat(screenFields, layout{
 func text(format string, place func(*Pane) *string) field {
 	return field{format, func(p *Pane, value string) error {
 		*place(p) = value
+		return nil
+	}}
+}
+
+// unescaper undoes what tmux does to a name. Before 3.5 it escapes "$", and 3.4 does so twice.
+var unescaper = strings.NewReplacer(`\\$`, `$`, `\$`, `$`, `\\`, `\`)
+
+// name gives a name as it was set, so that setting it again gives the same one.
+func name(format string, place func(*Pane) *string) field {
+	return field{format, func(p *Pane, value string) error {
+		*place(p) = unescaper.Replace(value)
 		return nil
 	}}
 }

@@ -101,7 +101,7 @@ func NewWindow(ctx context.Context, socket, session string, program Program) (Pa
 	}
 	for _, pane := range panes {
 		if pane.Session == session {
-			command = append([]string{"new-window", "-t", "=" + session + ":"}, describe...)
+			command = append([]string{"new-window", "-t", pane.SessionID + ":"}, describe...)
 		}
 	}
 

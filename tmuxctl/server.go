@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -101,9 +102,17 @@ func literal(arg string) string {
 	return arg
 }
 
-// unexpanded is literal for an argument that tmux reads as a format.
+var hashes = regexp.MustCompile(`#+\[?`)
+
+// unexpanded is literal for an argument that tmux reads as a format. There "##"
+// is one "#", except before "[", where any number stay as they are.
 func unexpanded(arg string) string {
-	return literal(strings.ReplaceAll(arg, "#", "##"))
+	return literal(hashes.ReplaceAllStringFunc(arg, func(run string) string {
+		if strings.HasSuffix(run, "[") {
+			return run
+		}
+		return run + run
+	}))
 }
 
 // Current returns the socket and the session id that an environment names, or ""

@@ -13,7 +13,7 @@ import (
 )
 
 // hostile means something to a shell, to tmux's parser and to its formats.
-const hostile = `a b #{pane_id} #(touch ran) 'é日" | ;`
+const hostile = `a b #{pane_id} #(touch ran) #[x] ##[#S] \ $HOME 'é日" | ;`
 
 func TestMain(m *testing.M) {
 	if tmux := os.Getenv("REAPER_LAB_TMUX"); tmux != "" {
@@ -179,6 +179,19 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 }
 
+func TestSessionIsFoundAgainByItsName(t *testing.T) {
+	s := start(t)
+	program := Program{Argv: []string{"cat", "-"}, Dir: s.dir}
+	for _, session := range []string{hostile, "$0", "@0", "%0", "mai", "=main"} {
+		for siblings := range 2 {
+			pane, err := NewWindow(t.Context(), s.socket, session, program)
+			if err != nil || pane.Session != session || pane.Window.Siblings != siblings {
+				t.Errorf("window %d of %q: got %q, %+v, %v", siblings, session, pane.Session, pane.Window, err)
+			}
+		}
+	}
+}
+
 func TestDeadPaneIsReadAndRespawned(t *testing.T) {
 	s := start(t)
 	pane := s.look("%0").Pane
@@ -282,7 +295,7 @@ func FuzzParseLooks(f *testing.F) {
 			}
 			return
 		}
-		if len(looks) != 2 || looks[1].ID != "%4" || looks[0].Window.Name != name || looks[0].Screen != screen {
+		if len(looks) != 2 || looks[1].ID != "%4" || looks[0].Window.Name != unescaper.Replace(name) || looks[0].Screen != screen {
 			t.Fatalf("got %+v", looks)
 		}
 	})
