@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -88,24 +89,11 @@ func (p Pane) Respawn(ctx context.Context, program Program) error {
 // NewWindow opens a window in the background of the named session, and returns its
 // pane. It creates the session, and starts the server, if they are not there.
 func NewWindow(ctx context.Context, socket, session string, program Program) (Pane, error) {
-	describe := []string{"-d", "-P", "-F", paneFields.format()}
-	command := append([]string{"new-session", "-s", unexpanded(session)}, describe...)
-
-	panes, err := Panes(ctx, socket)
-	if errors.Is(err, ErrNoServer) {
-		// A restart empties /tmp, and tmux makes this folder only for its default sockets.
-		err = os.MkdirAll(filepath.Dir(socket), 0o700)
+	out, err := newWindow(ctx, socket, session, program)
+	if err != nil && strings.Contains(err.Error(), "duplicate session") {
+		// The configuration of the server that has just started made it first.
+		out, err = newWindow(ctx, socket, session, program)
 	}
-	if err != nil {
-		return Pane{}, err
-	}
-	for _, pane := range panes {
-		if pane.Session == session {
-			command = append([]string{"new-window", "-t", pane.SessionID + ":"}, describe...)
-		}
-	}
-
-	out, err := program.call(socket, command...).run(ctx)
 	if err != nil {
 		return Pane{}, err
 	}
@@ -114,6 +102,26 @@ func NewWindow(ctx context.Context, socket, session string, program Program) (Pa
 		return Pane{}, errors.Join(errors.New("tmux did not describe the new window"), err)
 	}
 	return looks[0].Pane, nil
+}
+
+func newWindow(ctx context.Context, socket, session string, program Program) (string, error) {
+	panes, err := Panes(ctx, socket)
+	if errors.Is(err, ErrNoServer) {
+		// A restart empties /tmp, and tmux makes this folder only for its default sockets.
+		err = os.MkdirAll(filepath.Dir(socket), 0o700)
+	}
+	if err != nil {
+		return "", err
+	}
+	command := []string{"new-session", "-s", unexpanded(session)}
+	if i := slices.IndexFunc(panes, func(p Pane) bool { return p.Session == session }); i >= 0 {
+		command = []string{"new-window", "-t", panes[i].SessionID + ":"}
+	}
+	c := program.call(socket, append(command, "-d", "-P", "-F", paneFields.format())...)
+	if len(panes) == 0 {
+		c.timeout = startTimeout
+	}
+	return c.run(ctx)
 }
 
 // Select makes the pane's window the current one of its session.

@@ -6,6 +6,7 @@ package tmuxctl
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,11 @@ var (
 	ErrChanged = errors.New("the pane changed")
 )
 
-const callTimeout = 5 * time.Second
+const (
+	callTimeout = 5 * time.Second
+	// A new server answers only once it has run its configuration, plugins and all.
+	startTimeout = time.Minute
+)
 
 // Server is one run of a tmux server. A restarted server has the same socket
 // and hands out the same pane ids, but differs in the rest.
@@ -48,10 +53,13 @@ type call struct {
 	stdin  string
 	// path is the PATH for a process that the call starts: tmux takes the client's.
 	path string
+	// timeout is callTimeout if it is zero.
+	timeout time.Duration
 }
 
 func (c call) run(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, fmt.Errorf("tmux did not answer within %v", callTimeout))
+	timeout := cmp.Or(c.timeout, callTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("tmux did not answer within %v", timeout))
 	defer cancel()
 
 	// Without -u, tmux prints "_" for all that is not ASCII unless the locale is UTF-8.

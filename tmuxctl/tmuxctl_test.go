@@ -3,6 +3,7 @@ package tmuxctl
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,11 +38,13 @@ func start(t *testing.T) private {
 	}
 	s := private{t, dir, filepath.Join(dir, "a,b")}
 	s.tmux("-f", "/dev/null", "new-session", "-d", "-s", "main", "-x", "80", "-y", "10", "cat")
-	t.Cleanup(func() {
-		_ = s.command("kill-server").Run() // the test may have
-		_ = os.RemoveAll(dir)
-	})
+	t.Cleanup(s.end)
 	return s
+}
+
+func (s private) end() {
+	_ = s.command("kill-server").Run() // the test may have
+	_ = os.RemoveAll(s.dir)
 }
 
 func (s private) command(args ...string) *exec.Cmd {
@@ -256,6 +259,21 @@ func TestServerWithoutSessionsHasNoPanes(t *testing.T) {
 	}
 	_, err := NewWindow(t.Context(), s.socket, "main", Program{Argv: []string{"cat", "-"}, Dir: s.dir})
 	s.ok(err)
+}
+
+func TestNewServerMayBeSlowAndMakeTheSessionItself(t *testing.T) {
+	dir, err := os.MkdirTemp("/tmp", "tmuxctl")
+	s := private{t, dir, filepath.Join(dir, "gone", "socket")}
+	s.ok(err)
+	t.Cleanup(s.end)
+	t.Setenv("HOME", dir)
+	t.Setenv("XDG_CONFIG_HOME", dir)
+	config := fmt.Sprintf("run-shell 'sleep %.0f'\nnew-session -d -s main cat\n", callTimeout.Seconds()+1)
+	s.ok(os.WriteFile(filepath.Join(dir, ".tmux.conf"), []byte(config), 0o600))
+	pane, err := NewWindow(t.Context(), s.socket, "main", Program{Argv: []string{"cat", "-"}, Dir: dir})
+	if pane.Target != "main:1.0" || err != nil {
+		t.Errorf("got %q, %v", pane.Target, err)
+	}
 }
 
 func TestHungServerMeetsADeadline(t *testing.T) {
