@@ -3,6 +3,7 @@ package tmuxctl
 import (
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,7 +32,16 @@ func (p Pane) CoveredText(ctx context.Context) (string, error) {
 // Environment returns what a new process in the pane would inherit, as NAME=value.
 func (p Pane) Environment(ctx context.Context) ([]string, error) {
 	out, err := p.run(ctx, "show-environment", "-g", ";", "show-environment", "-t", p.ID)
-	return strings.Split(out, "\n"), err
+	// The session's lines come last and win. One that reads "-NAME" removes a variable.
+	variables := map[string]string{}
+	for line := range strings.SplitSeq(out, "\n") {
+		if name, _, set := strings.Cut(line, "="); set {
+			variables[name] = line
+		} else {
+			delete(variables, strings.TrimPrefix(line, "-"))
+		}
+	}
+	return slices.Collect(maps.Values(variables)), err
 }
 
 // OwnOption returns an option as it is set on the pane itself, or "" if it is inherited.

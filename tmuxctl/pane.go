@@ -20,7 +20,7 @@ type Pane struct {
 	Session string
 	// SessionID is such as "$2".
 	SessionID string
-	// PID is the pane's first process. A dead pane still reports it.
+	// PID is the pane's first process. For a dead pane it is the old one, or from tmux 3.8 zero.
 	PID  int
 	Dead bool
 	TTY  string

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -192,6 +193,18 @@ func TestSessionIsFoundAgainByItsName(t *testing.T) {
 				t.Errorf("window %d of %q: got %q, %+v, %v", siblings, session, pane.Session, pane.Window, err)
 			}
 		}
+	}
+}
+
+func TestSessionsEnvironmentOverridesTheServers(t *testing.T) {
+	s := start(t)
+	for _, args := range []string{"-g X_KEPT a", "-g X_CHANGED a", "-g X_REMOVED a", "X_CHANGED b", "-r X_REMOVED"} {
+		s.tmux(strings.Fields("set-environment " + args)...)
+	}
+	got, err := s.look("%0").Environment(t.Context())
+	got = slices.DeleteFunc(got, func(variable string) bool { return !strings.HasPrefix(variable, "X_") })
+	if slices.Sort(got); !slices.Equal(got, []string{"X_CHANGED=b", "X_KEPT=a"}) || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
