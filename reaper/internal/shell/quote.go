@@ -14,8 +14,9 @@ import (
 	"github.com/reaper/reaper/pkg/shelf"
 )
 
-// bareWord means nothing special to any of our shells. zsh expands a leading "=".
-var bareWord = regexp.MustCompile(`^[A-Za-z0-9_./:,@+-][A-Za-z0-9_./:,@+=-]*$`)
+// bareWord means nothing special to any of our shells. zsh can expand an "=" that
+// begins a word, or follows ":" or another "=".
+var bareWord = regexp.MustCompile(`^(?:[\w.-]+=[\w./:,@+-]*|[\w./:,@+-]+)$`)
 
 // Quote writes word so that bash, zsh, fish and dash all read it back unchanged.
 func Quote(word string) string {

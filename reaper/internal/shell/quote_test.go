@@ -53,6 +53,14 @@ func TestAnOrdinaryCommandHasNoQuotes(t *testing.T) {
 	}
 }
 
+func TestZshExpandsNoEqualsSign(t *testing.T) {
+	command := Resume(agent.Launch{Dir: "/", Env: []string{"V=a:=sh"}, Resume: []string{"sh", "-c", `echo "$V" "$@"`, "sh", "=sh", "--a==sh", "a=b:=sh"}})
+	got, err := exec.Command("zsh", "-f", "-o", "magic_equal_subst", "-c", command).Output()
+	if string(got) != "a:=sh =sh --a==sh a=b:=sh\n" || err != nil {
+		t.Errorf("%s gave %q, %v", command, got, err)
+	}
+}
+
 func TestTypeable(t *testing.T) {
 	for command, want := range map[string]bool{
 		"cd 'é 日本' && claude": true, strings.Repeat("x", 80): true, strings.Repeat("x", 81): false,
