@@ -140,8 +140,8 @@ func startUpText(agent proctree.Detail) string {
 	snippets, _ := filepath.Glob(config + "/fish/conf.d/*.fish")
 	var text []byte
 	for _, path := range slices.Concat(functions, snippets, []string{
-		home + "/.profile", home + "/.bash_profile", home + "/.bashrc", home + "/.bash_aliases", agent.Getenv("ENV"),
-		zsh + "/.zshenv", zsh + "/.zprofile", zsh + "/.zshrc", config + "/fish/config.fish",
+		home + "/.profile", home + "/.bash_profile", home + "/.bash_login", home + "/.bashrc", home + "/.bash_aliases", agent.Getenv("ENV"),
+		zsh + "/.zshenv", zsh + "/.zprofile", zsh + "/.zshrc", zsh + "/.zlogin", config + "/fish/config.fish",
 	}) {
 		content, _ := os.ReadFile(path) // most are not there
 		text = append(append(text, content...), '\n')
