@@ -2,26 +2,37 @@ package peers
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
+
+	"mvdan.cc/sh/v3/shell"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/agent/claude"
 )
 
+// plainWord is a word that a shell passes along, and does not act on. \x60 is a backtick.
+const plainWord = `(?:'[^']*'|"(?:[^"\\$\x60]|\\.)*"|\\.|[^ '"\\$\x60|&;<>(){}[\]*?~#!])+`
+
+var resumeShape = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^cd (` + plainWord + `) && (claude(?: +` + plainWord + `){2,})$`)
+})
+
 // parseResume reads "cd DIR && claude FLAGS --resume ID", and nothing else.
 func parseResume(text, id string) (dir string, argv []string, err error) {
-	commands, err := splitCommands(text)
+	match := resumeShape().FindStringSubmatch(text)
+	if match == nil || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", nil, errors.New(`it is not "cd DIR && claude … --resume ID" in plain words`)
+	}
+	words, err := shell.Split(match[1] + " " + match[2])
 	if err != nil {
 		return "", nil, err
 	}
-	if len(commands) != 2 || len(commands[0]) != 2 || commands[0][0] != "cd" || len(commands[1]) < 3 || commands[1][0] != "claude" {
-		return "", nil, errors.New(`it is not "cd DIR && claude … --resume ID"`)
-	}
-	dir, argv = commands[0][1], commands[1]
+	dir, argv = words[0], words[1:]
 	switch {
 	case !filepath.IsAbs(dir):
 		return "", nil, errors.New("its directory is not absolute")
@@ -41,68 +52,4 @@ func relaunch(argv []string, dir string, c agent.Conversation) (agent.Launch, er
 		return launch, errors.New(refused[0].Detail)
 	}
 	return launch, nil
-}
-
-// splitCommands returns the words of commands joined by "&&". It refuses all
-// else that a POSIX shell would act on, and not just pass along.
-func splitCommands(text string) ([][]string, error) {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return nil, errors.New("it holds a control character")
-	}
-	commands := [][]string{nil}
-	for text = strings.TrimLeft(text, " "); text != ""; text = strings.TrimLeft(text, " ") {
-		if rest, ok := strings.CutPrefix(text, "&& "); ok {
-			commands, text = append(commands, nil), rest
-			continue
-		}
-		var word strings.Builder
-		for text != "" && text[0] != ' ' {
-			piece, rest, err := cutPiece(text)
-			if err != nil {
-				return nil, err
-			}
-			word.WriteString(piece)
-			text = rest
-		}
-		last := len(commands) - 1
-		commands[last] = append(commands[last], word.String())
-	}
-	return commands, nil
-}
-
-var errOpenQuote = errors.New("a quotation is not closed")
-
-// cutPiece takes one quotation, escape or plain byte off the front of text.
-func cutPiece(text string) (piece, rest string, err error) {
-	switch c := text[0]; {
-	case c == '\'':
-		piece, rest, closed := strings.Cut(text[1:], "'")
-		if !closed {
-			return "", "", errOpenQuote
-		}
-		return piece, rest, nil
-	case c == '"':
-		return cutDoubleQuoted(text[1:])
-	case c == '\\' && len(text) > 1:
-		return text[1:2], text[2:], nil
-	case strings.IndexByte("\\$`|&;<>(){}[]*?~#!", c) >= 0:
-		return "", "", fmt.Errorf("it has an unquoted %q", c)
-	}
-	return text[:1], text[1:], nil
-}
-
-func cutDoubleQuoted(text string) (piece, rest string, err error) {
-	var out strings.Builder
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			return out.String(), text[i+1:], nil
-		case c == '$', c == '`':
-			return "", "", fmt.Errorf("it has a %q between double quotes", c)
-		case c == '\\' && i+1 < len(text) && strings.IndexByte("$`\"\\", text[i+1]) >= 0:
-			i++
-		}
-		out.WriteByte(text[i])
-	}
-	return "", "", errOpenQuote
 }

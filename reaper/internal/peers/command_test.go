@@ -16,7 +16,7 @@ func TestWordsAreThoseOfAShell(t *testing.T) {
 			t.Fatal(err)
 		}
 		want := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
-		if got, err := splitCommands(text); err != nil || len(got) != 1 || !slices.Equal(got[0], want) {
+		if _, got, err := parseResume("cd / && claude -v "+text+" --resume x", "x"); err != nil || !slices.Equal(got[2:len(got)-2], want) {
 			t.Errorf("%s: got %q, %v; want %q", text, got, err, want)
 		}
 	}
