@@ -40,6 +40,7 @@ type record struct {
 	PullRequest   *worktree.PullRequest `json:"pr"`
 	Cleaned       []worktree.Removed    `json:"cleaned"`
 	Summary       string                `json:"summary"`
+	SummaryBase   string                `json:"summary_base"` // the last summary, while a new one is pending
 	SummaryStatus string                `json:"summary_status"`
 	Brief         *struct {
 		Title  string   `json:"title"`
@@ -117,9 +118,9 @@ func (rec record) card() (*card.Card, error) {
 		Ahead: git.Ahead, Dirty: git.Dirty, LastCommit: git.LastCommit, PullRequest: rec.PullRequest,
 	})
 	var err error
-	if strings.TrimSpace(rec.Summary) != "" {
+	if summary := cmp.Or(rec.Summary, rec.SummaryBase); strings.TrimSpace(summary) != "" {
 		// claude-park counts turns, which gives no cursor: the next update reads from the start.
-		err = c.Adopt(rec.Summary, 0)
+		err = c.Adopt(summary, 0)
 		c.Summary.Stale = err == nil && rec.SummaryStatus != "done" && rec.SummaryStatus != ""
 	}
 	if b := rec.Brief; b != nil {

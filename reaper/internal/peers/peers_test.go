@@ -1,6 +1,7 @@
 package peers
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -81,6 +82,16 @@ func TestRead(t *testing.T) {
 	}
 	if diff := cmp.Diff([]string{"parked.jsonl:4", "parked.jsonl:8", "parked.jsonl:6", id("2") + ".json"}, places); diff != "" {
 		t.Error(diff, problems)
+	}
+}
+
+func TestSummaryThatWasBeingUpdatedIsKept(t *testing.T) {
+	var rec record
+	if err := json.Unmarshal([]byte(`{"summary": null, "summary_status": "pending", "summary_base": "Retry uploads."}`), &rec); err != nil {
+		t.Fatal(err)
+	}
+	if c, err := rec.card(); c.Summary.Text != "Retry uploads." || !c.Summary.Stale || err != nil {
+		t.Errorf("got %+v, %v", c.Summary, err)
 	}
 }
 
