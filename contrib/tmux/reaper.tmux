@@ -71,7 +71,7 @@ picker() { tmux display-popup -c "$1" -EE -w 90% -h 80% "$(option @reaper-comman
 
 # reaper types into no pane that someone can see, since their keys would mix with
 # its own. So a window goes in front for as long as the park takes.
-park() { tmux new-window -a -t "$(tmux display-message -p -t "$1" '#{window_id}')" -n parking "$0" parking "$1"; }
+park() { tmux new-window -t "$(tmux display-message -p -t "$1" '#{session_id}'):" -n parking "$0" parking "$1"; }
 
 parking() {
 	reaper park-now --no-close --only "$1" || read -rsn1 -p $'\nPress any key to go back.'
