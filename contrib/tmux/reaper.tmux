@@ -34,7 +34,8 @@ install() {
 bind_key() {
 	local action=$1 default=$2 argument=$3 key
 	key=$(option "@reaper-key-$action")
-	if [[ $key == off ]] || { [[ -z $key ]] && tmux list-keys -T prefix "$default" &>/dev/null; }; then
+	# Asked about one key, tmux 3.7 answers in the status line.
+	if [[ $key == off || -z $key && $(tmux list-keys -T prefix) =~ -T\ prefix\ +$default\  ]]; then
 		return
 	fi
 	tmux bind-key -N "reaper: $action" "${key:-$default}" run-shell -b "#{q:@reaper-plugin} $action $argument"
@@ -44,6 +45,8 @@ place_status() {
 	local placeholder='#{reaper_status}' segment='#(#{q:@reaper-command} status --short)' format
 	format=$(option "$1")
 	if [[ $format == *"$placeholder"* ]]; then
+		# tmux 3.4 prints $NAME as \$NAME.
+		[[ $(tmux -V) != *3.4* ]] || format=$(sed -E 's/\\([$][[:alpha:]_{])/\1/g' <<<"$format")
 		tmux set-option -g "$1" "${format//"$placeholder"/$segment}"
 	fi
 }
