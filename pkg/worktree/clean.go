@@ -141,7 +141,7 @@ func (t tree) measure(ctx context.Context, dir string) (int64, error) {
 			return &fs.PathError{Op: "lstat", Path: path, Err: err}
 		}
 		// Only directories are compared: on overlayfs a file reports its layer's device.
-		if entry.IsDir() && stat.Dev != top.Dev {
+		if entry.IsDir() && (stat.Dev != top.Dev || mountedOn(path)) {
 			return objection("it holds a mount point")
 		}
 		if !entry.IsDir() && stat.Nlink > 1 {
