@@ -43,7 +43,7 @@ type Pane struct {
 
 	Window Window
 	// Options holds the user options that were asked for. A pane inherits them
-	// from its window, its session and the server.
+	// from its window, its session and the server. tmux 3.4 gives "$x" as "\$x".
 	Options map[string]string
 
 	stamp string
