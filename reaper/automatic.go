@@ -75,6 +75,8 @@ func (d *daemon) parkChosen(ctx context.Context, v *survey, verdicts []*verdict)
 	}
 	defer unlock()
 
+	d.narrator.parking = true
+	defer func() { d.narrator.parking = false }()
 	crew := d.newCrew(v)
 	var freed []Session
 	for crew.take(ctx, verdicts); crew.busy(); d.reinforce(ctx, crew) {

@@ -99,11 +99,14 @@ func (m *machine) identify(agents []agent.Agent, processes []proctree.Process) {
 // socketOf returns the socket of the tmux server that a process runs under. It
 // asks the process, not reaper's environment, so every server is found wherever
 // its socket is.
-func (m *machine) socketOf(pid int) string {
+func (m *machine) socketOf(pid int) (socket string) {
 	self, _ := m.table.Get(pid)
 	for _, p := range append([]proctree.Process{self}, m.table.Ancestors(pid)...) {
-		// A program may have changed $TMUX for its children, but the server's own child has the true one.
-		socket, _ := tmuxctl.Current(m.describe(p).Getenv)
+		// A program may have changed $TMUX for its children, but the server's own child
+		// has the true one. macOS hides the environment of its shells: there, the next best.
+		if detail := m.describe(p); len(detail.Env) > 0 {
+			socket, _ = tmuxctl.Current(detail.Getenv)
+		}
 		if server, alive := m.table.Get(p.Parent); socket != "" && alive && isTmux(server) {
 			if !filepath.IsAbs(socket) {
 				socket = filepath.Join(m.describe(server).Dir, socket)

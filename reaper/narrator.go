@@ -22,6 +22,7 @@ type narrator struct {
 	log      *zap.SugaredLogger
 	problems map[string]string
 	paused   bool
+	parking  bool
 	// shortages is by scope, for those that have not recovered.
 	shortages map[string]shortage
 	// passedOver is the last line on a session that was chosen and then left, by pid.
@@ -58,7 +59,7 @@ func (n *narrator) problem(subject string, err error) {
 		return
 	}
 	if n.problems[subject] != err.Error() {
-		n.log.Warnf("%s: %s", subject, strings.ReplaceAll(err.Error(), "\n", "; "))
+		n.log.Warnf("%s: %v", subject, err)
 	}
 	n.problems[subject] = err.Error()
 }
@@ -73,7 +74,8 @@ func (n *narrator) pause(paused bool) {
 	n.paused = paused
 }
 
-// levels logs each scope that has got worse, and each that has recovered.
+// levels logs each scope that has got worse, and each that has recovered. While
+// parks are under way a recovery waits, so that it is told after its cause.
 func (n *narrator) levels(scopes []pressure.Scope) {
 	maps.DeleteFunc(n.shortages, func(name string, _ shortage) bool {
 		return !slices.ContainsFunc(scopes, func(s pressure.Scope) bool { return s.Name == name })
@@ -83,7 +85,7 @@ func (n *narrator) levels(scopes []pressure.Scope) {
 		case scope.Level > known.told:
 			n.log.Warnf("memory is %s (%s): %s", scope.Level, scope.Name, headroom(scope))
 			n.shortages[scope.Name] = shortage{scope.Level, known.explained}
-		case known.told > pressure.OK && recovered(scope):
+		case known.told > pressure.OK && recovered(scope) && !n.parking:
 			n.log.Infof("memory is ok again (%s): %s", scope.Name, headroom(scope))
 			delete(n.shortages, scope.Name)
 		}

@@ -85,7 +85,7 @@ func TestNarratorExplainsOnceWhyNothingIsParked(t *testing.T) {
 
 func TestNarratorRepeatsNothing(t *testing.T) {
 	n, says := overhear(t)
-	says(func() { n.problem("survey", errors.Join(errors.New("one"), errors.New("two"))) }, "survey: one; two")
+	says(func() { n.problem("survey", errors.Join(errors.New("one"), errors.New("two"))) }, "survey: one\ntwo")
 	says(func() { n.problem("survey", errors.New("three")) }, "survey: three")
 	says(func() { n.problem("survey", nil) })
 	says(func() { n.problem("survey", errors.New("three")) }, "survey: three")

@@ -48,7 +48,7 @@ contest() {
 	/opt/hog -size $(($(awk '/MemAvailable/ { print $2 }' /proc/meminfo) / 1024 - 128)) -workers 2 -rate 4096 -hold 0s >/dev/null
 	free -m
 	echo '| Defence      | Asked | Achieved | Build    | Killed | Resumable | Stalled |'
-	play "$1" reaper -v 32 64 128 256 512
+	play "$1" reaper 32 64 128 192 256
 	play "$1" reaper-60s "${rates[@]}"
 	play "$1" kernel "${rates[@]}"
 	systemctl start earlyoom

@@ -108,6 +108,9 @@ func TestStandinCriticalParksTheLargest(t *testing.T) {
 	daemon.Stop().WantCode(0)
 	wantRunning(t, agents, true, false, true)
 	wantLoggedOnce(t, daemon, "memory is critical (budget)")
+	if before, _, _ := strings.Cut(daemon.Log(), "memory is ok again"); !strings.Contains(before, "parked Repo survey") {
+		t.Errorf("the recovery is told before its cause:\n%s", daemon.Log())
+	}
 }
 
 func TestStandinWantedSessionIsSparedUntilItIsCritical(t *testing.T) {

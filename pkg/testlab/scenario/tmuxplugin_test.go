@@ -3,6 +3,7 @@ package scenario
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -71,6 +72,8 @@ func TestTmuxKeys(t *testing.T) {
 	l.Tmux("set-option", "-g", "@reaper-wake-on-focus", "1ms")
 	l.Tmux("bind-key", "B", "list-buffers")
 	loadTmuxPlugin(t, l)
+	later := l.Shell(lab.Bash)
+	index := later.Format("#{window_index}")
 	client := a.Attach()
 	client.WaitFor("[0 parked")
 
@@ -89,10 +92,13 @@ func TestTmuxKeys(t *testing.T) {
 	client.Keys("C-b", "P")
 	client.WaitFor("press Enter to resume")
 	client.WaitFor("[1 parked")
-	l.Until("the plugin's window to go", func() bool { return a.Format("#{session_windows} #{window_active}") == "2 1" })
+	l.Until("the plugin's window to go", func() bool { return a.Format("#{session_windows} #{window_active}") == "3 1" })
 	a.WaitRecord("parked")
+	if now := later.Format("#{window_index}"); now != index {
+		t.Errorf("the user's window %s is now window %s", index, now)
+	}
 
-	if bound := l.Tmux("list-keys", "-T", "prefix", "B"); !strings.Contains(bound, "list-buffers") {
+	if bound := l.Tmux("list-keys", "-T", "prefix"); !regexp.MustCompile(` B +list-buffers`).MatchString(bound) {
 		t.Errorf("the user's own key is now %q", bound)
 	}
 	l.Tmux("set-option", "-g", "@reaper-key-picker", "O")

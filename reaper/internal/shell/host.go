@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -48,7 +49,7 @@ func Host(agent proctree.Detail, parents []proctree.Detail, pane tmuxctl.Pane) (
 		case call.script == "" && parent.Group == agent.Group && name(parent.Argv[0]) != "fish":
 			return shelf.Shell{}, fmt.Errorf("it runs in a subshell of %s, which may have more to run after it", parent.Name)
 		case call.script == "":
-			return interactive(parent, call), nil
+			return interactive(parent, call, agent), nil
 		case len(child.Argv) == 0 || !endsWith(call.script, child.Argv[0]):
 			return shelf.Shell{}, fmt.Errorf("it runs under %s -c, which has more to run after it", parent.Name)
 		}
@@ -57,12 +58,13 @@ func Host(agent proctree.Detail, parents []proctree.Detail, pane tmuxctl.Pane) (
 	return successor(agent, pane), nil
 }
 
-func interactive(process proctree.Detail, call shellCall) shelf.Shell {
+func interactive(process proctree.Detail, call shellCall, agent proctree.Detail) shelf.Shell {
 	program := strings.TrimPrefix(process.Argv[0], "-")
 	if !filepath.IsAbs(program) && name(process.Exe) != "" {
 		program = process.Exe
 	}
-	return shelf.Shell{Process: process.ID, Program: program, Login: call.login, SearchPath: process.Getenv("PATH")}
+	path := cmp.Or(process.Getenv("PATH"), agent.Getenv("PATH")) // macOS hides the environment of its own shells
+	return shelf.Shell{Process: process.ID, Program: program, Login: call.login, SearchPath: path}
 }
 
 // startUpWrapper matches a start command such as "zsh -lic claude". The shell has

@@ -25,12 +25,13 @@ const (
 	buildWorkers = 14
 	// firstCheck is the average wait for a check that comes every 60 s.
 	firstCheck = 30 * time.Second
+	// hangsAfter is how long a build may take. The slowest needs 29 s.
+	hangsAfter = time.Minute
 )
 
 var (
 	defence = flag.String("defence", "kernel", "kernel, earlyoom, systemd-oomd, reaper-60s or reaper")
 	capSize = flag.String("cap", "infinity", "the slice's MemoryMax")
-	verbose = flag.Bool("v", false, "print reaper's log")
 )
 
 func main() {
@@ -62,13 +63,15 @@ func (a *arena) play(rate string) {
 	stop := a.defend()
 
 	stalledBefore := a.stalled()
-	build := a.build(rate)
+	build, took := a.build(rate)
 	stalled := a.stalled() - stalledBefore
 	stop()
 
 	outcome := "killed"
 	if _, finished := build["finished"]; finished {
 		outcome = "finished"
+	} else if took > hangsAfter-time.Second {
+		outcome = "hung"
 	}
 	achieved := "?"
 	if seconds, ok := build["half"]; ok {
@@ -79,21 +82,24 @@ func (a *arena) play(rate string) {
 		*defence, rate, achieved, outcome, killed, resumed, stalled.Seconds())
 }
 
-// reset starts the sessions that are missing. It empties reaper's state folder,
-// or reaper would spare those that the last round resumed.
+// reset starts each round afresh.
 func (a *arena) reset() {
+	for _, session := range a.sessions {
+		if session != nil && session.Alive() {
+			session.Kill()
+			session.WaitExit()
+		}
+	}
 	if err := os.RemoveAll(a.StateDir); err != nil {
 		a.t.Fatalf("%v", err)
 	}
 	var group sync.WaitGroup
-	for i, session := range a.sessions {
+	for i := range a.sessions {
 		launch := lab.Launch{}
 		if i == idleSessions {
 			launch.State = lab.Busy
 		}
-		if session == nil || !session.Alive() {
-			group.Go(func() { a.sessions[i] = a.Claude(launch) })
-		}
+		group.Go(func() { a.sessions[i] = a.Claude(launch) })
 	}
 	group.Wait()
 }
@@ -107,26 +113,26 @@ func (a *arena) defend() (stop func()) {
 		daemon := a.Daemon()
 		a.WaitReady(a.sessions[:idleSessions]...)
 		return func() {
-			if result := daemon.Stop(); *verbose {
-				fmt.Print(result.Stderr)
-			}
+			daemon.Stop()
+			a.Reaper("park-now") // nothing is due, but it finishes what a hang interrupted, as the next survey would
 		}
 	}
 	return func() {}
 }
 
 // build runs the build in a pane to its end, and returns the marks that it printed.
-func (a *arena) build(rate string) map[string]float64 {
-	output := filepath.Join(a.Home, "build.log")
+func (a *arena) build(rate string) (marks map[string]float64, took time.Duration) {
+	output := filepath.Join(a.Home, "build-"+rate+".log")
 	pane := a.Shell(lab.Bash)
 	shell, err := strconv.Atoi(pane.Format("#{pane_pid}"))
 	if err != nil {
 		a.t.Fatalf("the pane's pid: %v", err)
 	}
-	pane.Run(fmt.Sprintf("exec hog -size %d -workers %d -rate %s >%s", buildMiB, buildWorkers, rate, output))
+	pane.Run(fmt.Sprintf("exec hog -size %d -workers %d -rate %s -limit %v >%s", buildMiB, buildWorkers, rate, hangsAfter, output))
 	a.Until("the build to start", func() bool { _, started := readMarks(output)["started"]; return started })
 
-	check := time.Now().Add(firstCheck)
+	start := time.Now()
+	check := start.Add(firstCheck)
 	a.Until("the build to end", func() bool {
 		if *defence == "reaper-60s" && time.Now().After(check) {
 			check = check.Add(time.Minute)
@@ -134,7 +140,7 @@ func (a *arena) build(rate string) map[string]float64 {
 		}
 		return !lab.Alive(shell)
 	})
-	return readMarks(output)
+	return readMarks(output), time.Since(start)
 }
 
 func readMarks(path string) map[string]float64 {

@@ -15,6 +15,9 @@ import (
 	"os/exec"
 	"syscall"
 	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 var (
@@ -22,6 +25,7 @@ var (
 	rate     = flag.Float64("rate", 64, "MiB to fill each second")
 	workers  = flag.Int("workers", 1, "processes to share the work")
 	hold     = flag.Duration("hold", time.Second, "how long to keep it all")
+	limit    = flag.Duration("limit", time.Hour, "how long the workers may take before they are killed")
 	isWorker = flag.Bool("worker", false, "be one of the workers")
 )
 
@@ -97,6 +101,25 @@ func hearFrom(crew []worker) error {
 	return nil
 }
 
+// dieAfter leaves it to the kernel: a machine that thrashes may run none of our code for minutes.
+func dieAfter(d time.Duration) error {
+	event := struct { // struct sigevent; the zeros are SIGEV_SIGNAL
+		value  uintptr
+		signal int32
+		_      [52]byte
+	}{signal: int32(unix.SIGKILL)}
+	var timer int32
+	when := unix.ItimerSpec{Value: unix.NsecToTimespec(d.Nanoseconds())}
+	_, _, errno := unix.Syscall(unix.SYS_TIMER_CREATE, unix.CLOCK_MONOTONIC, uintptr(unsafe.Pointer(&event)), uintptr(unsafe.Pointer(&timer)))
+	if errno == 0 {
+		_, _, errno = unix.Syscall6(unix.SYS_TIMER_SETTIME, uintptr(timer), 0, uintptr(unsafe.Pointer(&when)), 0, 0, 0)
+	}
+	if errno != 0 {
+		return fmt.Errorf("setting a timer: %w", errno)
+	}
+	return nil
+}
+
 func work() error {
 	const step = 2 << 20
 	share := *size << 20 / *workers
@@ -106,6 +129,9 @@ func work() error {
 	}
 	fmt.Print(".")
 	if _, err := os.Stdin.Read(make([]byte, 1)); err != nil {
+		return err
+	}
+	if err := dieAfter(*limit); err != nil {
 		return err
 	}
 	start, seconds := time.Now(), float64(*size) / *rate
