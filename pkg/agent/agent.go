@@ -34,7 +34,8 @@ type Agent interface {
 	// Holders returns the live processes that have c open, wherever they run.
 	Holders(c Conversation) ([]proctree.ID, error)
 
-	// History reads what was said after from, in bounded memory.
+	// History reads what was said after from, in bounded memory. Surveys ask it
+	// about every parked session, so it must not read what lies before.
 	History(c Conversation, from Cursor) (History, error)
 }
 

@@ -17,7 +17,8 @@ type History struct {
 	Summary string
 	// Turns are the most recent ones, oldest first: about 256 KiB of text at most.
 	Turns []Turn
-	// Todos are the open items of the latest to-do list.
+	// Todos are the open items of the latest to-do list. A list may be kept as a
+	// series of changes, so only the whole conversation is sure to give them all.
 	Todos []string
 	// Entries counts the conversation entries read, whether or not they gave a turn.
 	Entries int

@@ -45,9 +45,9 @@ func (c *Card) Summarize(ctx context.Context, read Reader, ask Model) error {
 	case c.Summary.Through == 0 && unreadable(h) != nil:
 		err = unreadable(h)
 	case len(h.Turns) > 0:
-		// The first new prompt is not the session's opening request, and a
-		// compaction summary would only retell what the old card says.
-		h.Opening, h.Summary = "", ""
+		// The first new prompt is not the session's opening request, a compaction
+		// summary would only retell the old card, and Update saw all the to-dos.
+		h.Opening, h.Summary, h.Todos = "", "", c.Todos
 		err = c.write(ctx, ask, c.asNote(), h)
 	}
 	return c.settle(err)

@@ -101,6 +101,15 @@ func TestSummaryFollowsTheConversation(t *testing.T) {
 	}
 }
 
+func TestAnUpdateIsToldOfOlderTodos(t *testing.T) {
+	s := &session{entries: []string{"alpha", "beta"}, answer: answer}
+	c := Card{Todos: []string{"add jitter"}, Summary: Summary{Text: body, Through: 1}}
+	must(t, c.Summarize(t.Context(), s.read, s.ask))
+	if input := strings.Join(s.inputs, ""); !strings.Contains(input, "add jitter") {
+		t.Errorf("sent %q", input)
+	}
+}
+
 func TestNothingIsSummarisedAsEmpty(t *testing.T) {
 	for want, entries := range map[string][]string{"2 entries but no readable turn": {"", ""}, "is empty": nil} {
 		var c Card

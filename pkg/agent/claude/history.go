@@ -24,8 +24,7 @@ var (
 	skillPrompt   = regexp.MustCompile(`(?s)^<command-message>.*?<command-name>(.*?)</command-name>(?:\s*<command-args>(.*?)</command-args>)?`)
 )
 
-// History implements agent.Agent. A to-do list is kept as a series of changes,
-// so those before from are read too.
+// History implements agent.Agent. A cursor is an offset in the transcript.
 func (Agent) History(c agent.Conversation, from agent.Cursor) (agent.History, error) {
 	if c.Transcript == "" {
 		return agent.History{}, fmt.Errorf("conversation %s has no transcript", c.ID)
@@ -39,9 +38,9 @@ func (Agent) History(c agent.Conversation, from agent.Cursor) (agent.History, er
 		from = 0 // the file was replaced, and the cursor means nothing in it
 	}
 	story := story{History: agent.History{End: from}}
-	lines := jsonl.NewScanner(file, 0, size)
+	lines := jsonl.NewScanner(file, int64(from), size)
 	for lines.Scan() {
-		story.addLine(lines, agent.Cursor(lines.Offset()) > from)
+		story.addLine(lines)
 	}
 	story.Todos = story.todos.open()
 	return story.History, lines.Err()
@@ -55,12 +54,9 @@ type story struct {
 	todos todoList
 }
 
-func (s *story) addLine(lines *jsonl.Scanner, wanted bool) {
+func (s *story) addLine(lines *jsonl.Scanner) {
 	line, _ := lines.Line()
 	s.todos.add(line)
-	if !wanted {
-		return
-	}
 	e, err := decodeLine(lines)
 	switch {
 	case e.Type == "" && queuedMarkers.in(line):

@@ -294,8 +294,8 @@ func TestHistory(t *testing.T) {
 	todos := []string{"test", "ship"}
 	for from, want := range map[agent.Cursor]agent.History{
 		0:                        {Opening: "fix the login", Summary: "So far.", Turns: turns, Todos: todos, Entries: 15, End: seen.End},
-		agent.Cursor(len(early)): {Opening: "/review 12", Summary: "So far.", Turns: turns[2:], Todos: todos, Entries: 6, End: seen.End},
-		seen.End:                 {Todos: todos, End: seen.End},
+		agent.Cursor(len(early)): {Opening: "/review 12", Summary: "So far.", Turns: turns[2:], Entries: 6, End: seen.End},
+		seen.End:                 {End: seen.End},
 	} {
 		got, err := Agent{}.History(seen.Conversation, from)
 		check(t, err)
