@@ -46,6 +46,8 @@ func (r *Reaper) vacate(ctx context.Context, record shelf.Record) error {
 		if err != nil || look.Options[parkedOption] != record.ID {
 			return true, err
 		}
+		// Copy mode only covers the prompt: a look and a key both pass beneath it.
+		look.InMode = false
 		if holdsCommand(look, pane) {
 			if err := look.Press(ctx, tmuxctl.CtrlU); err != nil {
 				return true, err

@@ -171,3 +171,16 @@ func TestStandinMarksComeAndGo(t *testing.T) {
 	moved.WaitPrompt()
 	dropped.WaitPrompt()
 }
+
+func TestStandinCommandIsErasedBeneathCopyMode(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{})
+	parkAll(l, a)
+	a.Tmux("copy-mode")
+	l.Shell(lab.Bash).Run("reaper resume " + a.SessionID)
+	a.Until("the mark to go", func() bool { return a.Format("#{@reaper-parked}") == "" })
+	if a.Format("#{pane_in_mode}") != "1" {
+		t.Error("its reader was thrown out of copy mode")
+	}
+	a.WaitPrompt()
+}
