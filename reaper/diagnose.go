@@ -46,7 +46,7 @@ func (r *Reaper) Diagnose(ctx context.Context, query string) ([]Finding, error) 
 	}
 	examples := v.examples()
 	if query != "" {
-		found, err := pick(query, r.candidates(v)[:len(v.sessions)])
+		found, err := pick(query, v.liveCandidates())
 		if err != nil {
 			return nil, err
 		}

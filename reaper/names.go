@@ -64,7 +64,13 @@ func (c candidate) hasTitle(fits func(title, query string) bool, query string) b
 }
 
 // candidates returns the sessions that are live, and those that are parked.
-func (r *Reaper) candidates(v *survey) (candidates []candidate) {
+func (r *Reaper) candidates(v *survey) []candidate {
+	return append(v.liveCandidates(), r.shelfCandidates(v.records, func(record shelf.Record) bool {
+		return record.State.Waiting() && !slices.ContainsFunc(v.sessions, func(s *session) bool { return s.ID == record.ID })
+	})...)
+}
+
+func (v *survey) liveCandidates() (candidates []candidate) {
 	for _, s := range v.sessions {
 		c := candidate{id: s.ID, titles: []string{s.name()}, live: s}
 		if s.pane != nil {
@@ -72,15 +78,12 @@ func (r *Reaper) candidates(v *survey) (candidates []candidate) {
 		}
 		candidates = append(candidates, c)
 	}
-	parked := slices.DeleteFunc(slices.Clone(v.records), func(record shelf.Record) bool {
-		return slices.ContainsFunc(v.sessions, func(s *session) bool { return s.ID == record.ID })
-	})
-	return append(candidates, r.shelfCandidates(parked, true)...)
+	return candidates
 }
 
-func (r *Reaper) shelfCandidates(records []shelf.Record, waiting bool) (candidates []candidate) {
+func (r *Reaper) shelfCandidates(records []shelf.Record, wanted func(shelf.Record) bool) (candidates []candidate) {
 	for _, record := range records {
-		if record.State == shelf.Parking || record.State.Waiting() != waiting {
+		if !wanted(record) {
 			continue
 		}
 		// The picker shows the card's title, so that is a name too.
@@ -129,9 +132,9 @@ func (r *Reaper) findRecord(query string) (shelf.Record, error) {
 		return record, nil
 	}
 	records, damaged := r.shelf.Records()
-	found, err := pick(query, r.shelfCandidates(records, true))
+	found, err := pick(query, r.shelfCandidates(records, func(record shelf.Record) bool { return !record.State.Archived() }))
 	if errors.Is(err, errNoMatch) {
-		found, err = pick(query, r.shelfCandidates(records, false))
+		found, err = pick(query, r.shelfCandidates(records, func(record shelf.Record) bool { return record.State.Archived() }))
 	}
 	if errors.Is(err, errNoMatch) {
 		err = errors.Join(fmt.Errorf(`%w on the shelf; "reaper parked" lists them`, err), damaged)

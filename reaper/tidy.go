@@ -62,7 +62,7 @@ func (r *Reaper) choreFor(v *survey, record shelf.Record) func(context.Context, 
 	case state == shelf.Parking && r.within(record):
 		return r.recover
 	case state == shelf.Parking:
-	case !record.State.Waiting():
+	case record.State.Archived():
 		if v.at.Sub(record.ArchivedAt) > r.settings.Shelf.Archive {
 			return func(_ context.Context, record shelf.Record) error { return r.shelf.Remove(record.ID) }
 		}
@@ -142,7 +142,9 @@ func (r *Reaper) archive(ctx context.Context, record shelf.Record, state shelf.S
 		r.log.Debugf("cannot unmark a pane: %v", err)
 	}
 	wasWaiting := record.State.Waiting()
-	record.State, record.ArchivedAt, record.Resumer = state, at, proctree.ID{}
+	record.State, record.ArchivedAt = state, at
+	// A session can come back from a park that could not be finished.
+	record.Resumer, record.Attempt = proctree.ID{}, nil
 	if _, err := r.syncWorktree(ctx, record); err != nil {
 		r.report(record, err)
 	}

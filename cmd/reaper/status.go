@@ -111,7 +111,7 @@ func shortStatus(status reaper.Status) string {
 }
 
 func waiting(parked []reaper.Parked) []reaper.Parked {
-	return slices.DeleteFunc(slices.Clone(parked), func(p reaper.Parked) bool { return p.State == shelf.Resumed || p.State == shelf.Dropped })
+	return slices.DeleteFunc(slices.Clone(parked), func(p reaper.Parked) bool { return p.State.Archived() })
 }
 
 var levelStyles = map[pressure.Level]display.Style{pressure.OK: display.Green, pressure.Low: display.Yellow, pressure.Critical: display.Red}

@@ -35,7 +35,10 @@ const (
 // Waiting reports whether a session in this state is there to be resumed.
 func (s State) Waiting() bool { return s == Parked || s == Closed || s == PaneGone }
 
-func (s State) known() bool { return s == Parking || s.Waiting() || s == Resumed || s == Dropped }
+// Archived reports whether a session in this state has left the shelf.
+func (s State) Archived() bool { return s == Resumed || s == Dropped }
+
+func (s State) known() bool { return s == Parking || s.Waiting() || s.Archived() }
 
 // Record is the way back to one session.
 type Record struct {

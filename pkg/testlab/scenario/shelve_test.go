@@ -435,6 +435,18 @@ func TestAFailedResumeStaysParked(t *testing.T) {
 	l.wantText("a second tab", l.Reaper("resume", "--tab", id).WantCode(1).Stderr, "already running")
 }
 
+func TestStandinResumeFromAParkThatCannotBeFinished(t *testing.T) {
+	l := newShelfLab(t)
+	a := killAtSteps(l.Lab, lab.Launch{}, []string{"exited"})["exited"]
+	l.Set("survey.tmux_sockets", []string{filepath.Join(l.Home, "another.sock")})
+	l.resumeIn(a, a.SessionID[:8])
+	a.WantResumed()
+	l.waitState(a.SessionID, "resumed")
+	if state := l.show(a.SessionID).State; state != "resumed" {
+		t.Errorf("the session is %s", state)
+	}
+}
+
 func TestStandinResumesAtOnceStartOneAgent(t *testing.T) {
 	l := newShelfLab(t)
 	a := l.Claude(lab.Launch{})
