@@ -80,9 +80,11 @@ func (r *Reaper) shelveIfLost(sighting shelf.Sighting) {
 	if err == nil {
 		record.End = history.End
 	}
+	screen := []byte(lastExchange(history))
 	if err := errors.Join(
 		r.shelf.Protect(record.Conversation),
-		r.shelf.Write(record.ID, shelf.LastScreen, []byte(lastExchange(history))),
+		r.shelf.Write(record.ID, shelf.Screen, screen),
+		r.shelf.Write(record.ID, shelf.LastScreen, screen),
 		r.shelf.Save(record),
 	); err != nil {
 		r.report(record, err)
@@ -116,7 +118,8 @@ func wasLost(kind agent.Agent, record shelf.Record) bool {
 // accountedFor reports whether the session is on the shelf already, or running again.
 func (r *Reaper) accountedFor(kind agent.Agent, record shelf.Record) bool {
 	stored, err := r.shelf.Load(record.ID)
-	if err == nil && (stored.Process == record.Process || stored.ParkedAt.After(record.LastActive)) {
+	sameProcess := record.Process.PID != 0 && stored.Process == record.Process
+	if err == nil && (sameProcess || stored.ParkedAt.After(record.LastActive)) {
 		return true
 	}
 	holder, _ := otherHolder(kind, record.Conversation, nil) // resuming asks again

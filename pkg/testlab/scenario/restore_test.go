@@ -114,9 +114,16 @@ func TestStandinRestoreOffersASessionWokenSinceTheLastSurvey(t *testing.T) {
 	parkAll(l, a)
 	l.Daemon()
 	l.Reaper("wake", a.ID).WantCode(0)
-	a.WantResumed()
-	l.RestartTmux()
-	wantRestored(t, l, a)
-	l.Reaper("wake", "--all").WantCode(0)
+	for range 2 {
+		asked := a.WantResumed().Prompt()
+		l.RestartTmux()
+		wantRestored(t, l, a)
+		for _, view := range []string{"--screen", "--json"} {
+			if shown := l.Reaper("show", view, a.SessionID).WantCode(0).Stdout; !strings.Contains(shown, asked) {
+				t.Errorf("show %s lacks %q:\n%s", view, asked, shown)
+			}
+		}
+		l.Reaper("wake", "--all").WantCode(0)
+	}
 	a.WantResumed()
 }
