@@ -1,6 +1,7 @@
 package reaper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -107,6 +108,8 @@ func (r *Reaper) freshCard(ctx context.Context, record shelf.Record) card.Card {
 	git, err := worktree.Inspect(ctx, record.Launch.Dir)
 	if err != nil {
 		r.log.Debugf("git: %v", err)
+		// Once the directory is gone, the card is all that still names the branch.
+		git = cmp.Or(made.Git, git)
 	}
 	if git.Branch == made.Git.Branch {
 		git.PullRequest = made.Git.PullRequest

@@ -27,6 +27,9 @@ only to renew a summary that is stale or failed, or to add a missing preview.`,
 		tally := a.tally("refreshed")
 		for _, entry := range entries {
 			_, err := a.Summarize(ctx, entry.ID, refreshDepth(entry, *all))
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
 			tally.add(entry.Parked, err)
 		}
 		return tally.end(nothingParked)

@@ -408,6 +408,16 @@ func TestAFailedCardIsRetried(t *testing.T) {
 	}
 }
 
+func TestStandinCardOutlivesItsDirectory(t *testing.T) {
+	l := newShelfLab(t)
+	tree := l.Worktree("webhooks")
+	a := l.Claude(lab.Launch{Dir: tree})
+	l.ParkNow("--idle", "0").WantParked(a)
+	mustDo(t, os.RemoveAll(tree))
+	l.Reaper("refresh").WantCode(0)
+	l.wantText("the card", l.Reaper("show", a.SessionID).Stdout, "app on webhooks")
+}
+
 func TestAFailedResumeStaysParked(t *testing.T) {
 	l := newShelfLab(t)
 	tree := l.Worktree("webhooks")
