@@ -39,7 +39,7 @@ func (r *Reaper) Import(ctx context.Context) (Imported, error) {
 		imported.Skipped = append(imported.Skipped, problem.String())
 	}
 	for _, entry := range entries {
-		switch record, err := r.adopt(entry); {
+		switch record, err := r.importEntry(entry); {
 		case errors.Is(err, errKnown):
 			imported.Known++
 		case err != nil:
@@ -51,7 +51,7 @@ func (r *Reaper) Import(ctx context.Context) (Imported, error) {
 	return imported, nil
 }
 
-func (r *Reaper) adopt(entry peers.Entry) (shelf.Record, error) {
+func (r *Reaper) importEntry(entry peers.Entry) (shelf.Record, error) {
 	record := shelf.Record{
 		Conversation: entry.Conversation, Agent: entry.Launch.Resume[0], AgentVersion: entry.Version,
 		Title: plain.Line(entry.Title), Launch: entry.Launch,
@@ -60,8 +60,8 @@ func (r *Reaper) adopt(entry peers.Entry) (shelf.Record, error) {
 	if entry.Closed {
 		record.State = shelf.Closed
 	}
-	if len(entry.Cleaned) > 0 {
-		record.Shelving = &shelf.Shelving{Removed: entry.Cleaned}
+	if entry.Card != nil && len(entry.Cleaned) > 0 {
+		record.Shelving = &shelf.Shelving{Worktree: entry.Card.Git.Root, Removed: entry.Cleaned}
 	}
 	stored, err := r.shelf.Load(record.ID)
 	if err == nil && (stored.State == shelf.Parking || !stored.ParkedAt.Before(record.ParkedAt)) {

@@ -26,7 +26,8 @@ func TestImportedSessionsResume(t *testing.T) {
 	l.WriteFile(".local/state/cc-park/parked.jsonl", line(ledgered.SessionID, "--effort low -n rollout", now)+"{torn\n"+
 		line(used.SessionID, "", now.Add(-time.Hour))+line("a", "--model $(touch ran)", now)+line("b", "--print", now))
 	l.WriteFile(".claude/parked/"+carded.SessionID+".json", fmt.Sprintf(
-		`{"session_id":%q,"transcript":%q,"parked_at":%q,"cwd":%q,"title":"Add retries","summary":"**Goal** — Retry uploads."}`,
+		`{"session_id":%q,"transcript":%q,"parked_at":%q,"cwd":%q,"title":"Add retries","summary":"**Goal** — Retry uploads.",
+		"git":{"toplevel":%[4]q},"cleaned":[{"path":"node_modules"}]}`,
 		carded.SessionID, carded.Transcript(), now.Format(time.RFC3339), l.Dir))
 	// Claude Code has swept this transcript, and only claude-park's link is left.
 	link := l.WriteFile(filepath.Join(".claude/parked/transcripts", carded.SessionID+".jsonl"), "")
@@ -59,5 +60,8 @@ func TestImportedSessionsResume(t *testing.T) {
 		if sent := a.WantResumed(); a == ledgered && sent.Effort != "low" {
 			t.Errorf("resumed with effort %q", sent.Effort)
 		}
+	}
+	if !strings.Contains(carded.History(), "rebuilt: node_modules") {
+		t.Errorf("the resume did not say what to rebuild:\n%s", carded.History())
 	}
 }
