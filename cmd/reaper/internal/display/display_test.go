@@ -28,6 +28,14 @@ a b         12345  short
 	}
 }
 
+func TestLongPathsBreakAtSlashes(t *testing.T) {
+	got := fold("in /user.slice/user-1000.slice/日本語のとても長い名前.scope: ok", 20)
+	want := []string{"in", "/user.slice/", "user-1000.slice/", "日本語のとても長い名", "前.scope:", "ok"}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestContinuedCommandMeansTheSame(t *testing.T) {
 	command := `printf '[%s]' 'a b  c' --flag 'it'\''s long enough to need a line' x\ y -- last`
 	lines := continued(command, 20)

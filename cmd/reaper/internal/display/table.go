@@ -75,8 +75,7 @@ func (s Screen) row(columns []Column, widths []int, row Row) {
 
 	front := line.String()
 	for paragraph := range strings.SplitSeq(row.Cells[last].Text, "\n") {
-		words := strings.Join(wrap(plain.Line(paragraph), widths[last]), "\n")
-		for text := range strings.SplitSeq(ansi.Hardwrap(words, widths[last], true), "\n") {
+		for _, text := range fold(plain.Line(paragraph), widths[last]) {
 			fmt.Fprintln(s, strings.TrimRight(front+s.Paint(row.Cells[last].Style, text), " "))
 			front = strings.Repeat(" ", ansi.StringWidth(front))
 		}
@@ -84,4 +83,19 @@ func (s Screen) row(columns []Column, widths []int, row Row) {
 	for _, line := range continued(plain.Text(row.Command), s.Width-len(gap)) {
 		fmt.Fprintln(s, gap+s.Paint(Dim, line))
 	}
+}
+
+// fold is wrap that also breaks a word longer than width, after a slash if it can.
+func fold(text string, width int) (lines []string) {
+	for _, line := range wrap(text, width) {
+		for ansi.StringWidth(line) > width {
+			head := ansi.Truncate(line, width, "")
+			if slash := strings.LastIndexByte(head, '/'); slash > 0 {
+				head = head[:slash+1]
+			}
+			lines, line = append(lines, head), line[len(head):]
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
