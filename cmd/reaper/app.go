@@ -130,18 +130,6 @@ func (a *app) self(args ...string) ([]string, error) {
 	return append([]string{executable, "--config", a.config.Path}, args...), err
 }
 
-// detach runs reaper in the background as nobody's child: a child of an agent
-// would count as its work.
-func (a *app) detach(args ...string) error {
-	argv, err := a.self(args...)
-	if err != nil {
-		return err
-	}
-	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$@" &`, "sh"}, argv...)...)
-	cmd.Dir, cmd.SysProcAttr = a.shelf.Dir(), &syscall.SysProcAttr{Setsid: true}
-	return cmd.Run()
-}
-
 // become replaces reaper with a command.
 func become(command agent.Command) error {
 	for _, variable := range command.Env {

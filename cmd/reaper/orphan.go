@@ -11,6 +11,29 @@ import (
 	"syscall"
 )
 
+// orphan returns a command that starts reaper as nobody's child, and ends at once.
+// A child of an agent would count as its work.
+func (a *app) orphan(args ...string) (*exec.Cmd, error) {
+	argv, err := a.self(args...)
+	if err != nil {
+		return nil, err
+	}
+	// Descriptor 9 carries standard input past the shell, which would give it /dev/null.
+	cmd := exec.Command("/bin/sh", append([]string{"-c", `exec 9<&0; "$@" <&9 9<&- &`, "sh"}, argv...)...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd, nil
+}
+
+// detach leaves an orphan to work unseen, outside the session's directory.
+func (a *app) detach(args ...string) error {
+	cmd, err := a.orphan(args...)
+	if err != nil {
+		return err
+	}
+	cmd.Dir = a.shelf.Dir()
+	return cmd.Run()
+}
+
 // An agent kills its commands and all their descendants as it exits, but answers a
 // command that ends first with a call to the model. So "reaper park" hands its work
 // to an orphan, and waits.
@@ -18,15 +41,15 @@ import (
 // fromFlag tells the orphan the pid of the command that waits for it.
 const fromFlag = "from-pid"
 
-// The orphan's pipes. Descriptor 3 only carries standard input past the shell.
+// The orphan's pipes.
 const (
-	resultFD = 4 // it writes its exit code here, as one byte
-	wantedFD = 5 // it reads end of file here once it has been interrupted
+	resultFD = 3 // it writes its exit code here, as one byte
+	wantedFD = 4 // it reads end of file here once it has been interrupted
 )
 
 // handToOrphan runs this same command as nobody's child, and exits as that does.
 func (a *app) handToOrphan(ctx context.Context) error {
-	argv, err := a.self(append([]string{fmt.Sprintf("--%s=%d", fromFlag, os.Getpid())}, arguments(os.Args)...)...)
+	cmd, err := a.orphan(append([]string{fmt.Sprintf("--%s=%d", fromFlag, os.Getpid())}, arguments(os.Args)...)...)
 	if err != nil {
 		return err
 	}
@@ -40,9 +63,8 @@ func (a *app) handToOrphan(ctx context.Context) error {
 	}
 	context.AfterFunc(ctx, func() { _ = wanted.Close() })
 
-	cmd := exec.Command("/bin/sh", append([]string{"-c", `"$@" <&3 3<&- &`, "sh"}, argv...)...)
-	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = os.Stdout, os.Stderr, []*os.File{os.Stdin, theirResult, theirWanted}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.ExtraFiles = []*os.File{theirResult, theirWanted}
 	if err := errors.Join(cmd.Run(), theirResult.Close()); err != nil {
 		return err
 	}
