@@ -51,7 +51,7 @@ var (
 type commandLine struct {
 	// program is the executable, or an interpreter, its options and a script.
 	program []string
-	args    []flags.Arg
+	args    flags.Args
 }
 
 func parseCommandLine(argv []string) commandLine {
@@ -77,19 +77,7 @@ func (c commandLine) isClaude() bool {
 }
 
 func (c commandLine) opensSession() bool {
-	return c.subcommand() == "" && !c.has(sessionlessFlags...)
-}
-
-func (c commandLine) subcommand() string {
-	at := slices.IndexFunc(c.args, func(arg flags.Arg) bool { return arg.Name == "" })
-	if at < 0 || c.args[at].Literal || !slices.Contains(subcommands, c.args[at].Values[0]) {
-		return ""
-	}
-	return c.args[at].Values[0]
-}
-
-func (c commandLine) has(names ...string) bool {
-	return slices.ContainsFunc(c.args, func(arg flags.Arg) bool { return slices.Contains(names, arg.Name) })
+	return c.args.Subcommand(subcommands) == "" && !c.args.Has(sessionlessFlags...)
 }
 
 // value returns the value that the flag was given last, or "".
@@ -104,7 +92,7 @@ func (c commandLine) value(flag string) string {
 
 // namedID returns the id of the conversation that the command opens, if it says.
 func (c commandLine) namedID() string {
-	if id := c.value("--session-id"); id != "" || c.has("--fork-session") {
+	if id := c.value("--session-id"); id != "" || c.args.Has("--fork-session") {
 		return id
 	}
 	return leadingUUID.FindString(c.value("--resume"))

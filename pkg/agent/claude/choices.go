@@ -73,7 +73,7 @@ func (c *choices) setMode(mode string) {
 // respect returns line with the user's later choices in place of its own.
 func (c *choices) respect(line commandLine) commandLine {
 	launched := line.value("--permission-mode")
-	if line.has("--dangerously-skip-permissions") {
+	if line.args.Has("--dangerously-skip-permissions") {
 		launched = bypassMode
 	} else if launched == "manual" {
 		launched = manualMode

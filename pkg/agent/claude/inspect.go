@@ -218,7 +218,7 @@ func (l *look) inWorktree() bool {
 	if l.Digest.InWorktree != nil {
 		return *l.Digest.InWorktree
 	}
-	return l.line.has("--worktree") || strings.Contains(l.entry.Cwd, "/.claude/worktrees/")
+	return l.line.args.Has("--worktree") || strings.Contains(l.entry.Cwd, "/.claude/worktrees/")
 }
 
 // mayHaveSwitched reports whether the process may have had another conversation
@@ -233,7 +233,7 @@ func (l *look) mayHaveSwitched() bool {
 	// /resume leaves no entry. All that shows is an older conversation that this
 	// process has not added to, and was not told to open or has since been used.
 	older := !l.Digest.Oldest.IsZero() && l.Digest.Oldest.Before(l.Digest.Since)
-	opened := l.line.has("--continue", "--resume", "--from-pr", "--teleport")
+	opened := l.line.args.Has("--continue", "--resume", "--from-pr", "--teleport")
 	used := l.entry.StatusUpdatedAt.time().Sub(l.entry.StartedAt.time()) > settling
 	return older && !l.Digest.Began && (used || !opened)
 }

@@ -85,7 +85,7 @@ func refusals(line commandLine) agent.Skips {
 			skips.Add(agent.UnknownFlag, "the program has overwritten its command line")
 		}
 	}
-	if subcommand := line.subcommand(); subcommand != "" {
+	if subcommand := line.args.Subcommand(subcommands); subcommand != "" {
 		skips.Add(agent.UnknownFlag, "the %s command cannot be replayed", subcommand)
 	}
 	return skips

@@ -89,9 +89,9 @@ func readThreads(tui proctree.ID, known memo) ([]thread, error) {
 
 func explainNoThread(tui proctree.Detail, skips *agent.Skips) {
 	switch line, _ := parseCommandLine(tui.Argv); {
-	case line.has("--remote"):
+	case line.args.Has("--remote"):
 		skips.Add(agent.Unsupported, "its work runs on a remote server, where reaper cannot see it")
-	case line.has(noDaemon):
+	case line.args.Has(noDaemon):
 		skips.Add(agent.NoConversation, "it has no thread open")
 	default:
 		skips.Add(agent.Unsupported, "its work runs in Codex's shared daemon, where reaper cannot see it, "+

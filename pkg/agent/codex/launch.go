@@ -40,7 +40,7 @@ var (
 type commandLine struct {
 	program    string // the binary, or npm's launcher script
 	subcommand string
-	args       []flags.Arg
+	args       flags.Args
 }
 
 // parseCommandLine reports whether argv runs Codex, directly or through the launcher.
@@ -51,21 +51,12 @@ func parseCommandLine(argv []string) (commandLine, bool) {
 	if len(argv) == 0 || !isBinary(strings.TrimSuffix(argv[0], ".js")) {
 		return commandLine{}, false
 	}
-	line := commandLine{program: argv[0], args: flagTable.Split(argv[1:])}
-	if i := slices.IndexFunc(line.args, func(a flags.Arg) bool { return a.Name == "" }); i >= 0 && !line.args[i].Literal {
-		if word := line.args[i].Values[0]; slices.Contains(tuiSubcommands, word) || slices.Contains(otherSubcommands, word) {
-			line.subcommand = word
-		}
-	}
-	return line, true
+	args := flagTable.Split(argv[1:])
+	return commandLine{program: argv[0], subcommand: cmp.Or(args.Subcommand(tuiSubcommands), args.Subcommand(otherSubcommands)), args: args}, true
 }
 
 func (l commandLine) opensTUI() bool {
 	return l.subcommand == "" || slices.Contains(tuiSubcommands, l.subcommand)
-}
-
-func (l commandLine) has(flag string) bool {
-	return slices.ContainsFunc(l.args, func(a flags.Arg) bool { return a.Name == flag })
 }
 
 func resumes(argv []string, id string) bool {
@@ -78,7 +69,7 @@ func resumes(argv []string, id string) bool {
 func launch(in agent.Input, t thread, skips *agent.Skips) agent.Launch {
 	root := in.Tree[0]
 	line, _ := parseCommandLine(root.Argv)
-	program := command(line.program, root, root.Dir)
+	program := command(line.program, root)
 	l := agent.Launch{
 		// From any other directory, "codex resume" stops to ask which to use.
 		Dir:    cmp.Or(t.rollout.Dir, root.Dir),
@@ -114,7 +105,7 @@ func launch(in agent.Input, t thread, skips *agent.Skips) agent.Launch {
 // command returns the word that starts program again from any directory. The
 // launcher turns what was typed into a path, which an upgrade may change, so
 // the plain name is preferred where the PATH has it.
-func command(program string, p proctree.Detail, startedIn string) string {
+func command(program string, p proctree.Detail) string {
 	if !strings.Contains(program, "/") {
 		return program
 	}
@@ -130,5 +121,5 @@ func command(program string, p proctree.Detail, startedIn string) string {
 	case filepath.IsAbs(program):
 		return program
 	}
-	return filepath.Join(startedIn, program)
+	return filepath.Join(p.Dir, program)
 }

@@ -31,33 +31,22 @@ var pathVariables = []string{
 }
 
 // commandLine is the arguments that opencode was started with.
-type commandLine []flags.Arg
+type commandLine struct{ flags.Args }
 
 // parseCommandLine reports whether argv runs opencode, which npm names opencode.exe everywhere.
 func parseCommandLine(argv []string) (commandLine, bool) {
 	if len(argv) == 0 || strings.TrimSuffix(filepath.Base(argv[0]), ".exe") != name {
-		return nil, false
+		return commandLine{}, false
 	}
-	return flagTable.Split(argv[1:]), true
+	return commandLine{flagTable.Split(argv[1:])}, true
 }
 
-// subcommand returns the first positional, unless that is a project's directory.
-func (l commandLine) subcommand() string {
-	at := slices.IndexFunc(l, func(a flags.Arg) bool { return a.Name == "" })
-	if at >= 0 && slices.Contains(subcommands, l[at].Values[0]) {
-		return l[at].Values[0]
-	}
-	return ""
-}
+func (l commandLine) attaches() bool { return l.Subcommand(subcommands) == "attach" }
 
-func (l commandLine) opensTUI() bool { return l.subcommand() == "" || l.subcommand() == "attach" }
-
-func (l commandLine) has(flag string) bool {
-	return slices.ContainsFunc(l, func(a flags.Arg) bool { return a.Name == flag })
-}
+func (l commandLine) opensTUI() bool { return l.Subcommand(subcommands) == "" || l.attaches() }
 
 func (l commandLine) continues(id string) bool {
-	return !l.has("--fork") && slices.ContainsFunc(l, func(a flags.Arg) bool {
+	return !l.Has("--fork") && slices.ContainsFunc(l.Args, func(a flags.Arg) bool {
 		return a.Name == "--session" && slices.Contains(a.Values, id)
 	})
 }
@@ -65,9 +54,9 @@ func (l commandLine) continues(id string) bool {
 // whyUnsupported explains a way of starting opencode that no plugin can help, or returns "".
 func (l commandLine) whyUnsupported() string {
 	switch {
-	case l.subcommand() == "attach":
+	case l.attaches():
 		return "its work runs in the server that it is attached to, where reaper cannot see it"
-	case l.has("--pure"), l.has("--mini"):
+	case l.Has("--pure", "--mini"):
 		return "with --pure or --mini, opencode does not load reaper's plugin, so its work cannot be seen"
 	}
 	return ""
@@ -82,7 +71,7 @@ func launch(in agent.Input, line commandLine, id string, skips *agent.Skips) age
 		program = p.Exe
 	}
 	l := agent.Launch{Dir: p.Dir, Resume: []string{program}, Fresh: []string{program}}
-	for _, arg := range line {
+	for _, arg := range line.Args {
 		switch {
 		case arg.Action == flags.Refuse:
 			skips.Add(agent.UnknownFlag, "it was started with %s, which reaper cannot replay", arg.Name)

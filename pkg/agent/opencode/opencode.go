@@ -2,7 +2,7 @@
 //
 // From outside, nothing tells which session an opencode process shows, or which
 // others it is working on. So it can be parked only with reaper's plugin, which
-// reports both; see [InstallPlugin].
+// reports both; see [Agent.InstallPlugin].
 package opencode
 
 import (
@@ -21,7 +21,10 @@ const name = "opencode"
 // Agent answers for opencode.
 type Agent struct{}
 
-var _ agent.Agent = Agent{}
+var _ interface {
+	agent.Agent
+	agent.PluginHost
+} = Agent{}
 
 // Traits implements [agent.Agent].
 func (Agent) Traits() agent.Traits {

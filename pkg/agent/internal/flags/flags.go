@@ -71,10 +71,10 @@ type Arg struct {
 	// Action is Drop for a positional, and Refuse for a flag that is unknown
 	// or does not have the values it should.
 	Action Action
-	Arity  Arity
 	// Literal is set for a positional that follows "--".
 	Literal bool
 
+	arity    Arity
 	spelling string // the alias that was used
 	joined   bool
 }
@@ -93,15 +93,27 @@ func (a Arg) Words() []string {
 	return append([]string{a.spelling}, a.Values...)
 }
 
-// Open reports whether the flag would take a positional that followed it.
-func (a Arg) Open() bool {
-	return !a.joined && (a.Arity == Variadic || a.Arity == Optional && len(a.Values) == 0)
+// Args are a command line's arguments, in order.
+type Args []Arg
+
+// Has reports whether any of the flags, given by their main names, is there.
+func (args Args) Has(names ...string) bool {
+	return slices.ContainsFunc(args, func(arg Arg) bool { return slices.Contains(names, arg.Name) })
+}
+
+// Subcommand returns the first positional if it is one of known, or else "".
+func (args Args) Subcommand(known []string) string {
+	at := slices.IndexFunc(args, func(arg Arg) bool { return arg.Name == "" })
+	if at < 0 || args[at].Literal || !slices.Contains(known, args[at].Values[0]) {
+		return ""
+	}
+	return args[at].Values[0]
 }
 
 // Split reads words, a command line without the program's name. The arity of
 // an unknown flag is unknown too, so what follows one may be misread.
-func (t Table) Split(words []string) []Arg {
-	var args []Arg
+func (t Table) Split(words []string) Args {
+	var args Args
 	for len(words) > 0 {
 		word := words[0]
 		words = words[1:]
@@ -129,7 +141,7 @@ func (t Table) lookup(spelling string) Arg {
 	if !ok {
 		known.name = spelling
 	}
-	return Arg{Name: known.name, Action: known.action, Arity: known.arity, spelling: spelling}
+	return Arg{Name: known.name, Action: known.action, arity: known.arity, spelling: spelling}
 }
 
 func (t Table) long(word string) Arg {
@@ -137,7 +149,7 @@ func (t Table) long(word string) Arg {
 	arg := t.lookup(spelling)
 	if joined {
 		arg.Values, arg.joined = []string{value}, true
-		if arg.Arity == None && arg.Action == Replay {
+		if arg.arity == None && arg.Action == Replay {
 			arg.Action = Refuse
 		}
 	}
@@ -150,7 +162,7 @@ func (t Table) shorts(word string) []Arg {
 	for rest := word[1:]; rest != ""; {
 		arg := t.lookup("-" + rest[:1])
 		rest = rest[1:]
-		if rest != "" && (arg.Arity != None || arg.Action == Refuse) {
+		if rest != "" && (arg.arity != None || arg.Action == Refuse) {
 			arg.Values, arg.joined, rest = []string{rest}, true, ""
 		}
 		args = append(args, arg)
@@ -160,20 +172,20 @@ func (t Table) shorts(word string) []Arg {
 
 // take moves the flag's values out of words, and returns the words left.
 func (a *Arg) take(words []string) []string {
-	if a.joined || a.Arity == None {
+	if a.joined || a.arity == None {
 		return words
 	}
 	if len(words) == 0 {
-		if a.Arity != Optional {
+		if a.arity != Optional {
 			a.Action = Refuse
 		}
 		return words
 	}
-	if a.Arity == Optional && isFlag(words[0]) {
+	if a.arity == Optional && isFlag(words[0]) {
 		return words
 	}
 	count := 1
-	for a.Arity == Variadic && count < len(words) && !isFlag(words[count]) {
+	for a.arity == Variadic && count < len(words) && !isFlag(words[count]) {
 		count++
 	}
 	a.Values = slices.Clone(words[:count])

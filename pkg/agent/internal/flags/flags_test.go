@@ -20,10 +20,10 @@ func TestSplit(t *testing.T) {
 		"--model -x hello":         "replay[--model -x] drop[hello]",
 		"--model=a=b hello":        "replay[--model=a=b] drop[hello]",
 		"-d api hello":             "replay[-d api] drop[hello]",
-		"-d -v":                    "replay[-d]+ replay[-v]",
-		"--dirs a - b -c":          "replay[--dirs a - b]+ drop[-c]",
+		"-d -v":                    "replay[-d] replay[-v]",
+		"--dirs a - b -c":          "replay[--dirs a - b] drop[-c]",
 		"--dirs=a hello":           "replay[--dirs=a] drop[hello]",
-		"--dirs a -- -v --":        "replay[--dirs a]+ drop[-v] drop[--]",
+		"--dirs a -- -v --":        "replay[--dirs a] drop[-v] drop[--]",
 		"-cvmopus":                 "drop[-c] replay[-v] replay[-mopus]",
 		"-cm opus":                 "drop[-c] replay[-m opus]",
 		"--model":                  "refuse[--model]",
@@ -33,9 +33,6 @@ func TestSplit(t *testing.T) {
 		var got []string
 		for _, arg := range table.Split(strings.Fields(line)) {
 			text := fmt.Sprint([]string{"refuse", "replay", "drop"}[arg.Action], arg.Words())
-			if arg.Open() {
-				text += "+"
-			}
 			if strings.Contains(arg.Name, "secret") {
 				t.Errorf("%s: the name %s holds a value", line, arg.Name)
 			}
@@ -50,5 +47,13 @@ func TestSplit(t *testing.T) {
 func TestAliasesShareAName(t *testing.T) {
 	if got := table.Split([]string{"-m", "opus"})[0].Name; got != "--model" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestSubcommandIsTheFirstPositional(t *testing.T) {
+	for line, want := range map[string]string{"-v run": "run", "-m run": "", "fix run": "", "-- run": ""} {
+		if got := table.Split(strings.Fields(line)).Subcommand([]string{"run"}); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
 	}
 }
