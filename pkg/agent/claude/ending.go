@@ -41,7 +41,7 @@ func (Agent) Ending(c agent.Conversation, process proctree.ID, running time.Time
 // lastExitCommand returns when c was told to exit, if nothing was entered in it
 // since. The transcript does not always say, but the history of the input box does.
 func lastExitCommand(c agent.Conversation) (at time.Time) {
-	file, size, err := openRegular(filepath.Join(c.Home, "history.jsonl"))
+	file, size, err := jsonl.Open(filepath.Join(c.Home, "history.jsonl"))
 	if err != nil {
 		return at
 	}

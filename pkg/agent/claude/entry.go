@@ -119,7 +119,7 @@ func (e *entry) text() string {
 func (e *entry) synthetic() bool { return e.Message.Model == "<synthetic>" }
 
 func openTranscript(path string) (*os.File, int64, error) {
-	file, size, err := openRegular(path)
+	file, size, err := jsonl.Open(path)
 	if err == nil && size > maxTranscript {
 		return nil, 0, errors.Join(fmt.Errorf("%s is over %d GiB", path, maxTranscript>>30), file.Close())
 	}

@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -184,24 +184,8 @@ func predates(file fs.DirEntry, p proctree.Process) bool {
 	return err == nil && info.ModTime().Before(p.Started.Add(-startSlack))
 }
 
-// openRegular opens a file without waiting, as it would for a named pipe.
-func openRegular(path string) (*os.File, int64, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, 0, err
-	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = fmt.Errorf("%s is not a regular file", path)
-	}
-	if err != nil {
-		return nil, 0, errors.Join(err, file.Close())
-	}
-	return file, info.Size(), nil
-}
-
 func readSmallJSON[T any](path string, into *T) error {
-	file, _, err := openRegular(path)
+	file, _, err := jsonl.Open(path)
 	if err != nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func (c *content) UnmarshalJSON(data []byte) error {
 // follow visits the lines that a file has gained since from, and returns the new
 // mark. If the file has been replaced, it calls restart and visits them all.
 func follow(path string, from jsonl.Mark, restart func(), visit func(line []byte)) (jsonl.Mark, error) {
-	file, size, err := openSized(path)
+	file, size, err := jsonl.Open(path)
 	if err != nil {
 		return jsonl.Mark{}, err
 	}
@@ -115,13 +115,4 @@ func scan(file *os.File, from, size int64, visit func(line []byte)) (int64, erro
 		visit(line)
 	}
 	return lines.Offset(), lines.Err()
-}
-
-func openSized(path string) (*os.File, int64, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, 0, err
-	}
-	file, err := os.Open(path)
-	return file, info.Size(), err
 }

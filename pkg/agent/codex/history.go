@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
 )
 
 // historyBytes bounds the text of the turns that History keeps.
@@ -13,7 +14,7 @@ const historyBytes = 256 << 10
 
 // History implements [agent.Agent]. A cursor is an offset in the rollout.
 func (Agent) History(c agent.Conversation, from agent.Cursor) (agent.History, error) {
-	file, size, err := openSized(c.Transcript)
+	file, size, err := jsonl.Open(c.Transcript)
 	if err != nil {
 		return agent.History{}, fmt.Errorf("reading Codex's rollout: %w", err)
 	}

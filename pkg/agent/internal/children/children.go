@@ -41,7 +41,7 @@ func (r Rules) Objections(tree []proctree.Detail) agent.Skips {
 	case !root.InForeground():
 		skips.Add(agent.Suspended, "the process is not in its terminal's foreground")
 	}
-	for _, p := range r.Work(tree) {
+	for _, p := range r.workIn(tree) {
 		if p.Stdin == proctree.StdinTerminal && p.TTY == root.TTY {
 			skips.Add(agent.Dialog, "%q (pid %d) has the terminal", program(p), p.PID)
 		}
@@ -58,11 +58,8 @@ const (
 	excused      // a helper whatever it does, and so are its descendants
 )
 
-// Work returns the descendants of tree[0] that are not helpers, parents first.
-func (r Rules) Work(tree []proctree.Detail) []proctree.Detail {
-	if len(tree) == 0 {
-		return nil
-	}
+// workIn returns the descendants of tree[0] that are not helpers, parents first.
+func (r Rules) workIn(tree []proctree.Detail) []proctree.Detail {
 	type judged struct {
 		process *proctree.Detail
 		kind    kind

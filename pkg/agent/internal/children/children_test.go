@@ -71,7 +71,7 @@ func TestWork(t *testing.T) {
 		},
 	} {
 		var got []string
-		for _, p := range test.rules.Work(tree(test.children...)) {
+		for _, p := range test.rules.workIn(tree(test.children...)) {
 			got = append(got, p.Argv[0])
 		}
 		if !slices.Equal(got, test.want) {

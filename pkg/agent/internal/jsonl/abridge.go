@@ -33,7 +33,7 @@ func (a *abridger) write(piece []byte) {
 func (a *abridger) keep(piece []byte) []byte {
 	count := 0
 	for _, b := range piece {
-		if a.inString && a.length >= MaxString && !a.escaped && a.hexLeft == 0 && utf8.RuneStart(b) {
+		if a.inString && a.length >= maxString && !a.escaped && a.hexLeft == 0 && utf8.RuneStart(b) {
 			a.dropping = true
 			break
 		}
@@ -53,7 +53,7 @@ func (a *abridger) keep(piece []byte) []byte {
 			a.inString, a.length = !a.inString, 0
 		}
 	}
-	room := MaxLine - len(a.kept)
+	room := maxLine - len(a.kept)
 	a.kept, a.overflowed = append(a.kept, piece[:min(count, room)]...), count > room
 	return piece[count:]
 }

@@ -9,21 +9,39 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"os"
+	"syscall"
 )
 
 const (
-	// MaxLine is the most that is kept of one line, after its strings are cut.
-	MaxLine = 4 << 20
-	// MaxString is how much is kept of each string in a line that is too long
+	// maxLine is the most that is kept of one line, after its strings are cut.
+	maxLine = 4 << 20
+	// maxString is how much is kept of each string in a line that is too long
 	// to be read in one piece.
-	MaxString = 64 << 10
+	maxString = 64 << 10
 
 	bufferSize = 256 << 10
 	markSize   = 256
 )
 
-// ErrTooLong means that a line exceeds MaxLine even with its strings cut.
-var ErrTooLong = errors.New("a line is too long")
+// errTooLong means that a line exceeds maxLine even with its strings cut.
+var errTooLong = errors.New("a line is too long")
+
+// Open returns a regular file and its size. It does not wait, as it would for a named pipe.
+func Open(path string) (*os.File, int64, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s is not a regular file", path)
+	}
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, info.Size(), nil
+}
 
 // Scanner yields the complete lines of a file. A last line without its newline
 // is still being written, and is left for the next Scanner.
@@ -89,11 +107,11 @@ func (s *Scanner) Scan() bool {
 }
 
 // Line returns the current line, which is valid until the next Scan. In a line
-// over 256 KiB each string is cut to about MaxString, and stays valid JSON. If
-// that is not enough, Line returns the line's beginning and ErrTooLong.
+// over 256 KiB each string is cut to about maxString, and stays valid JSON. If
+// that is not enough, Line returns the line's beginning and an error.
 func (s *Scanner) Line() ([]byte, error) {
 	if s.tooLong {
-		return s.line, fmt.Errorf("%w: over %d MiB without its long strings", ErrTooLong, MaxLine>>20)
+		return s.line, fmt.Errorf("%w: over %d MiB without its long strings", errTooLong, maxLine>>20)
 	}
 	return s.line, nil
 }

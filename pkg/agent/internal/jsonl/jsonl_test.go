@@ -57,16 +57,16 @@ func FuzzLongStringsAreCutAndStayValid(f *testing.F) {
 		if err := errors.Join(err, json.Unmarshal(line, &got)); err != nil {
 			t.Fatal(err)
 		}
-		if len(line) > MaxString+32 || len(got[0]) < MaxString/6 || !strings.HasPrefix(long, got[0]) || got[1] != "after" {
+		if len(line) > maxString+32 || len(got[0]) < maxString/6 || !strings.HasPrefix(long, got[0]) || got[1] != "after" {
 			t.Errorf("kept %d bytes, ending %q", len(line), line[len(line)-40:])
 		}
 	})
 }
 
 func TestLineOverTheLimitCostsOnlyItself(t *testing.T) {
-	scanner := scan("["+strings.Repeat("1,", MaxLine)+"1]\n2\n", 0)
+	scanner := scan("["+strings.Repeat("1,", maxLine)+"1]\n2\n", 0)
 	scanner.Scan()
-	if line, err := scanner.Line(); !errors.Is(err, ErrTooLong) || len(line) > MaxLine {
+	if line, err := scanner.Line(); !errors.Is(err, errTooLong) || len(line) > maxLine {
 		t.Errorf("got %d bytes and error %v", len(line), err)
 	}
 	scanner.Scan()
