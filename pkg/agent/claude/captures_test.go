@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -52,12 +53,6 @@ func check(tb testing.TB, err error) {
 	}
 }
 
-func write(tb testing.TB, path, text string) {
-	tb.Helper()
-	check(tb, os.MkdirAll(filepath.Dir(path), 0o700))
-	check(tb, os.WriteFile(path, []byte(text), 0o600))
-}
-
 // captured returns one of a capture's files, or "" if it has none.
 func captured(tb testing.TB, name, file string) string {
 	tb.Helper()
@@ -75,16 +70,16 @@ func load(tb testing.TB, name string) capture {
 	var meta captureMeta
 	check(tb, json.Unmarshal([]byte(rehomed("meta.json")), &meta))
 	for _, file := range []string{"hooks.json", "m2.json", "s2.json", "mcp.json", "plug/x", "code/app/x", "code/lib dir/x"} {
-		write(tb, filepath.Join(home, file), "")
+		agenttest.Write(tb, filepath.Join(home, file), "")
 	}
 	var entry registration
 	if text := rehomed("registry.json"); text != "" {
 		check(tb, json.Unmarshal([]byte(text), &entry))
-		write(tb, registryPath(defaultHome(home), entry.PID), text)
+		agenttest.Write(tb, registryPath(defaultHome(home), entry.PID), text)
 		check(tb, os.MkdirAll(entry.Cwd, 0o700))
 	}
 	if text := rehomed("transcript.jsonl"); text != "" {
-		write(tb, meta.Transcript, text)
+		agenttest.Write(tb, meta.Transcript, text)
 	}
 	if _, err := os.Stat(filepath.Join(captures, name, "subagents")); err == nil {
 		check(tb, os.CopyFS(subagentsDir(meta.Transcript), os.DirFS(filepath.Join(captures, name, "subagents"))))
@@ -140,13 +135,6 @@ func (c capture) inspect() agent.Session { return Agent{}.Inspect(c.input) }
 
 func (c capture) view() agent.View { return Agent{}.ReadScreen(c.screen) }
 
-func verdict(skips agent.Skips) string {
-	if len(skips) == 0 {
-		return "park"
-	}
-	return string(skips[0].Code)
-}
-
 func TestEveryCaptureGetsItsVerdict(t *testing.T) {
 	switched := []string{"after-clear", "after-resume-other", "agent-view", "background-work-after-clear"}
 	inWorktree := []string{"worktree", "exit-confirm-worktree"}
@@ -167,7 +155,7 @@ func TestEveryCaptureGetsItsVerdict(t *testing.T) {
 			session := c.inspect()
 			skips := session.Skips
 			skips.Merge(c.view().Objections())
-			if verdict(skips) != want {
+			if agenttest.Verdict(skips) != want {
 				t.Errorf("got %v, want %s", skips, want)
 			}
 			if session.MayHideWork != slices.Contains(switched, name) || session.ExitBySignal != slices.Contains(inWorktree, name) {
@@ -191,9 +179,9 @@ func TestCallerStillFindsHiddenWork(t *testing.T) {
 		path := registryPath(defaultHome(c.home), c.input.Tree[0].PID)
 		text, err := os.ReadFile(path)
 		check(t, err)
-		write(t, path, strings.NewReplacer(`"idle"`, `"busy"`, `"shell"`, `"busy"`).Replace(string(text)))
+		agenttest.Write(t, path, strings.NewReplacer(`"idle"`, `"busy"`, `"shell"`, `"busy"`).Replace(string(text)))
 		c.input.Caller = true
-		if got := c.inspect().Skips; verdict(got) != want {
+		if got := c.inspect().Skips; agenttest.Verdict(got) != want {
 			t.Errorf("%s: got %v, want %s", name, got, want)
 		}
 	}

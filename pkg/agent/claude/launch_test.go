@@ -12,6 +12,7 @@ import (
 
 	_ "github.com/reaper/reaper/internal/seeded"
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 )
 
 func TestManyFlagsComeBack(t *testing.T) {
@@ -43,7 +44,7 @@ func TestLaunchFromAWorktree(t *testing.T) {
 		p := &c.input.Tree[0]
 		p.Argv = strings.Fields("claude " + args)
 		seen := c.inspect()
-		got := verdict(seen.Skips)
+		got := agenttest.Verdict(seen.Skips)
 		if got == "park" {
 			got = strings.ReplaceAll(strings.Join(seen.Launch.Resume[1:len(seen.Launch.Resume)-2], " "), app, "APP")
 		} else if strings.Contains(seen.Skips[0].Detail, "secret") {
@@ -119,7 +120,7 @@ func TestRelaunch(t *testing.T) {
 		{[]string{"claude"}, s.home, "absent", "no-conversation"},
 		{[]string{"claude"}, s.home, "--print", "no-conversation"},
 	} {
-		if _, skips := Relaunch(test.argv, test.dir, Locate(c.Home, test.id)); verdict(skips) != test.want {
+		if _, skips := Relaunch(test.argv, test.dir, Locate(c.Home, test.id)); agenttest.Verdict(skips) != test.want {
 			t.Errorf("%+v: got %v", test, skips)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -66,7 +67,7 @@ func TestRelativeConfigDirIsReplayedInFull(t *testing.T) {
 func TestSessionBelowALauncher(t *testing.T) {
 	s := newSession(t, filler(0, 0))
 	script := filepath.Join(s.home, "bin", "claude")
-	write(t, script, "")
+	agenttest.Write(t, script, "")
 	launcher := s.input.Tree[0]
 	launcher.PID, launcher.Argv = launcher.Parent, []string{"node", script, "--verbose"}
 	launcher.Parent, launcher.Env = 1, append(slices.Clone(launcher.Env), "PATH=/nowhere:"+filepath.Dir(script))
@@ -84,18 +85,18 @@ func TestHolders(t *testing.T) {
 		return fmt.Sprintf(`{"pid":%d,"procStart":"%d","sessionId":%q,"entrypoint":"sdk-cli"}`, pid, start, id)
 	}
 	const neverAPid = 1 << 30
-	write(t, registryPath(c.Home, neverAPid), entry(neverAPid, 1, idleID))
+	agenttest.Write(t, registryPath(c.Home, neverAPid), entry(neverAPid, 1, idleID))
 	for text, want := range map[string][]proctree.ID{
 		entry(self.PID, self.Start, idleID):   {self.ID},
 		entry(self.PID, self.Start-1, idleID): nil,
 		entry(self.PID, self.Start, "other"):  nil,
 	} {
-		write(t, registryPath(c.Home, self.PID), text)
+		agenttest.Write(t, registryPath(c.Home, self.PID), text)
 		if got, err := (Agent{}).Holders(c); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: got %v and %v", text, got, err)
 		}
 	}
-	write(t, registryPath(c.Home, self.PID), `{"pid":`)
+	agenttest.Write(t, registryPath(c.Home, self.PID), `{"pid":`)
 	if _, err := (Agent{}).Holders(c); err == nil {
 		t.Error("a live process's torn entry gave no error")
 	}
@@ -111,9 +112,9 @@ func TestDurableJobsBlockTheSessionThatRunsThem(t *testing.T) {
 		{`{}`, ours, "unreadable"},
 	} {
 		s := newSession(t, filler(0, 0))
-		write(t, filepath.Join(s.input.Tree[0].Getenv("PWD"), ".claude/scheduled_tasks.json"), `{"tasks":`+test.tasks+`}`)
-		write(t, filepath.Join(s.input.Tree[0].Getenv("PWD"), ".claude/scheduled_tasks.lock"), test.lock)
-		if got := s.look(0).Skips; verdict(got) != test.want {
+		agenttest.Write(t, filepath.Join(s.input.Tree[0].Getenv("PWD"), ".claude/scheduled_tasks.json"), `{"tasks":`+test.tasks+`}`)
+		agenttest.Write(t, filepath.Join(s.input.Tree[0].Getenv("PWD"), ".claude/scheduled_tasks.lock"), test.lock)
+		if got := s.look(0).Skips; agenttest.Verdict(got) != test.want {
 			t.Errorf("%+v: got %v", test, got)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 )
 
 const (
@@ -72,7 +73,7 @@ func newSession(tb testing.TB, transcript string) *session {
 	tb.Helper()
 	c := load(tb, "idle")
 	s := &session{capture: c, tb: tb, path: c.inspect().Transcript}
-	write(tb, s.path, transcript)
+	agenttest.Write(tb, s.path, transcript)
 	return s
 }
 
@@ -88,7 +89,7 @@ func (s *session) editRegistry(oldNew ...string) {
 	path := registryPath(defaultHome(s.home), s.input.Tree[0].PID)
 	text, err := os.ReadFile(path)
 	check(s.tb, err)
-	write(s.tb, path, strings.NewReplacer(oldNew...).Replace(string(text)))
+	agenttest.Write(s.tb, path, strings.NewReplacer(oldNew...).Replace(string(text)))
 }
 
 // look inspects the session as the daemon does, with the last look's memo.
@@ -141,7 +142,7 @@ func TestVerdictsFromTheTranscript(t *testing.T) {
 	} {
 		for _, after := range []int{0, 2 * tailBytes} {
 			s := newSession(t, said(-30*day, "hello")+filler(-30*day, 0)+test.entries+filler(0, after))
-			if got := s.look(test.now).Skips; verdict(got) != test.want {
+			if got := s.look(test.now).Skips; agenttest.Verdict(got) != test.want {
 				t.Errorf("%s, %d bytes from the end: got %v, want %s", name, after, got, test.want)
 			}
 		}
@@ -157,19 +158,19 @@ func TestUnknownShapesAreUnreadable(t *testing.T) {
 		line(0, `"type":"user","list":[%s0]`, strings.Repeat("0,", 3<<20)),
 	} {
 		got := newSession(t, filler(0, 0)+entry).look(0)
-		if verdict(got.Skips) != "unreadable" || got.FinalReply != "" || strings.Contains(got.Skips[0].Detail, "secret") {
+		if agenttest.Verdict(got.Skips) != "unreadable" || got.FinalReply != "" || strings.Contains(got.Skips[0].Detail, "secret") {
 			t.Errorf("%.80s: got %v and the reply %q", entry, got.Skips, got.FinalReply)
 		}
 	}
 	for _, edit := range [][]string{{`"idle"`, `"dozing"`}, {`"status"`, `"state"`}, {`"idle"`, `{}`}, {idleID, "../x"}, {"}", ""}} {
 		s := newSession(t, filler(0, 0))
-		if s.editRegistry(edit...); verdict(s.look(0).Skips) != "unreadable" {
+		if s.editRegistry(edit...); agenttest.Verdict(s.look(0).Skips) != "unreadable" {
 			t.Errorf("registry with %q: got %v", edit, s.look(0).Skips)
 		}
 	}
 	s := newSession(t, filler(0, 0))
 	check(t, os.Truncate(s.path, maxTranscript+1))
-	if got := s.look(0).Skips; verdict(got) != "unreadable" {
+	if got := s.look(0).Skips; agenttest.Verdict(got) != "unreadable" {
 		t.Errorf("past the limit: got %v", got)
 	}
 }
@@ -179,7 +180,7 @@ func TestRepeatLooksFollowTheFile(t *testing.T) {
 	s := newSession(t, filler(0, 0)+job[:len(job)-9])
 	expect := func(step, want string) {
 		t.Helper()
-		if got := s.look(0).Skips; verdict(got) != want {
+		if got := s.look(0).Skips; agenttest.Verdict(got) != want {
 			t.Errorf("%s: got %v, want %s", step, got, want)
 		}
 	}
@@ -190,12 +191,12 @@ func TestRepeatLooksFollowTheFile(t *testing.T) {
 	// Only a look that read old bytes again could see this.
 	text, err := os.ReadFile(s.path)
 	check(t, err)
-	write(t, s.path, strings.ReplaceAll(string(text), "CronCreate", "CronDelete"))
+	agenttest.Write(t, s.path, strings.ReplaceAll(string(text), "CronCreate", "CronDelete"))
 	expect("changed in the middle", "scheduled")
 
-	write(t, s.path, filler(0, 0))
+	agenttest.Write(t, s.path, filler(0, 0))
 	expect("shrunk", "park")
-	write(t, s.path, job+filler(0, 0))
+	agenttest.Write(t, s.path, job+filler(0, 0))
 	expect("replaced", "scheduled")
 	s.input.Memo = json.RawMessage(`{"version":1,"digest":7`)
 	expect("with a damaged memo", "scheduled")
@@ -229,7 +230,7 @@ func TestLastActive(t *testing.T) {
 	expect("a recap and a cancelled /exit", 2*time.Hour)
 	s.editRegistry(fmt.Sprint(began.Add(4*time.Hour).UnixMilli()), fmt.Sprint(began.Add(5*time.Hour).UnixMilli()))
 	expect("a change of status", 5*time.Hour)
-	write(t, filepath.Join(subagentsDir(s.path), "workflows/run/agent-a.jsonl"), replied(6*time.Hour, strings.Repeat("x", 3*tailBytes)))
+	agenttest.Write(t, filepath.Join(subagentsDir(s.path), "workflows/run/agent-a.jsonl"), replied(6*time.Hour, strings.Repeat("x", 3*tailBytes)))
 	expect("a subagent", 6*time.Hour)
 }
 
@@ -263,7 +264,7 @@ func TestWorktreeThatMayHideWork(t *testing.T) {
 	} {
 		s := newSession(t, inside+test.entries)
 		s.input.Tree[0].Argv = strings.Fields("claude " + test.args)
-		if got := s.look(0).Skips; verdict(got) != test.want {
+		if got := s.look(0).Skips; agenttest.Verdict(got) != test.want {
 			t.Errorf("%s: got %v, want %s", name, got, test.want)
 		}
 	}
@@ -321,10 +322,10 @@ func FuzzReadingInTwoStepsChangesNothing(f *testing.F) {
 	s := newSession(f, "")
 	f.Fuzz(func(t *testing.T, text string, cut uint16) {
 		at := min(int(cut), len(text))
-		write(t, s.path, text[:at])
+		agenttest.Write(t, s.path, text[:at])
 		s.input.Memo = nil
 		s.look(0)
-		write(t, s.path, text)
+		agenttest.Write(t, s.path, text)
 		stepwise := s.look(0)
 		s.input.Memo = nil
 		whole := s.look(0)

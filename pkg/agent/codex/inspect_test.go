@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -19,9 +20,9 @@ import (
 // test process can stand for the TUI.
 func stage(tb testing.TB, state string) agent.Input {
 	tb.Helper()
-	user := must(filepath.EvalSymlinks(tb.TempDir()))
-	moved := func(file string) string { return strings.ReplaceAll(captured(state, file), "/home/dev", user) }
-	recorded := decode[struct {
+	user := agenttest.Must(filepath.EvalSymlinks(tb.TempDir()))
+	moved := func(file string) string { return strings.ReplaceAll(captures.Read(state, file), "/home/dev", user) }
+	recorded := agenttest.Decode[struct {
 		Now  time.Time
 		Tree []proctree.Detail
 		Open []struct {
@@ -30,21 +31,21 @@ func stage(tb testing.TB, state string) agent.Input {
 		}
 	}](moved("process.json"))
 
-	write(tb, filepath.Join(user, ".codex", "session_index.jsonl"), captured("", "session_index.jsonl"))
+	agenttest.Write(tb, filepath.Join(user, ".codex", "session_index.jsonl"), captures.Read("", "session_index.jsonl"))
 	for _, open := range recorded.Open {
 		path, text := filepath.Join(user, ".codex", open.Path), ""
 		if m := rolloutPath.FindStringSubmatch(path); m != nil {
 			text = moved(m[1] + ".jsonl")
 		}
-		write(tb, path, text)
-		must(0, os.Chtimes(path, open.Modified, open.Modified))
-		file := must(os.Open(path))
-		tb.Cleanup(func() { must(0, file.Close()) })
+		agenttest.Write(tb, path, text)
+		agenttest.Must(0, os.Chtimes(path, open.Modified, open.Modified))
+		file := agenttest.Must(os.Open(path))
+		tb.Cleanup(func() { agenttest.Must(0, file.Close()) })
 	}
-	tui, self := withoutLauncher(recorded.Tree)[0].PID, must(proctree.Lookup(os.Getpid())).ID
+	tui, self := withoutLauncher(recorded.Tree)[0].PID, agenttest.Must(proctree.Lookup(os.Getpid())).ID
 	for i := range recorded.Tree {
 		p := &recorded.Tree[i]
-		must(0, os.MkdirAll(p.Dir, 0o700))
+		agenttest.Must(0, os.MkdirAll(p.Dir, 0o700))
 		if p.PID == tui {
 			p.ID = self
 		} else if p.Parent == tui {
@@ -56,7 +57,7 @@ func stage(tb testing.TB, state string) agent.Input {
 
 func appendTo(tb testing.TB, path, text string) {
 	tb.Helper()
-	write(tb, path, string(must(os.ReadFile(path)))+text)
+	agenttest.Write(tb, path, string(agenttest.Must(os.ReadFile(path)))+text)
 }
 
 func event(at time.Time, payload string) string {
@@ -66,9 +67,9 @@ func event(at time.Time, payload string) string {
 func TestInspectIdle(t *testing.T) {
 	in := stage(t, "idle")
 	s := Agent{}.Inspect(in)
-	text := string(must(os.ReadFile(s.Transcript)))
+	text := string(agenttest.Must(os.ReadFile(s.Transcript)))
 	lines := slices.Collect(strings.Lines(text))
-	first, last := decode[entry](lines[0]), decode[entry](lines[len(lines)-1])
+	first, last := agenttest.Decode[entry](lines[0]), agenttest.Decode[entry](lines[len(lines)-1])
 	if s.ID != first.Payload.ID || filepath.Base(s.Home) != ".codex" || s.Title != "Mock title" || s.Version != "0.169.0" {
 		t.Errorf("got %+v", s)
 	}
@@ -99,7 +100,7 @@ func TestInspectNowAndLater(t *testing.T) {
 			later.Now, caller.Caller = now.Now.Add(settle), true
 			var got []string
 			for _, in := range []agent.Input{now, later, caller} {
-				got = append(got, verdict(Agent{}.Inspect(in).Skips))
+				got = append(got, agenttest.Verdict(Agent{}.Inspect(in).Skips))
 			}
 			if diff := cmp.Diff([]string{tc.now, tc.later, tc.asCaller}, got); diff != "" {
 				t.Errorf("now, a minute later, as the caller (-want +got):\n%s", diff)
@@ -117,7 +118,7 @@ func TestGoalBetweenTurns(t *testing.T) {
 	}
 	expect := func(when, want string) {
 		t.Helper()
-		if got := verdict(Agent{}.Inspect(in).Skips); got != want {
+		if got := agenttest.Verdict(Agent{}.Inspect(in).Skips); got != want {
 			t.Errorf("%s: %s, want %s", when, got, want)
 		}
 	}
@@ -142,9 +143,9 @@ func TestQueue(t *testing.T) {
 		age    time.Duration
 		want   string
 	}{{s.ID, time.Second, "busy"}, {s.ID, settle, "park"}, {"another", time.Second, "park"}} {
-		write(t, log, "\x00\x01"+tc.thread+"\x00")
-		must(0, os.Chtimes(log, time.Time{}, in.Now.Add(-tc.age)))
-		if got := verdict(Agent{}.Inspect(in).Skips); got != tc.want {
+		agenttest.Write(t, log, "\x00\x01"+tc.thread+"\x00")
+		agenttest.Must(0, os.Chtimes(log, time.Time{}, in.Now.Add(-tc.age)))
+		if got := agenttest.Verdict(Agent{}.Inspect(in).Skips); got != tc.want {
 			t.Errorf("%+v: %s", tc, got)
 		}
 	}
@@ -169,9 +170,9 @@ func TestChangedRollout(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in := stage(t, "idle")
 			before := Agent{}.Inspect(in)
-			write(t, before.Transcript, tc.change(string(must(os.ReadFile(before.Transcript))), in.Now))
+			agenttest.Write(t, before.Transcript, tc.change(string(agenttest.Must(os.ReadFile(before.Transcript))), in.Now))
 			afresh := Agent{}.Inspect(in)
-			if got := verdict(afresh.Skips); got != tc.want {
+			if got := agenttest.Verdict(afresh.Skips); got != tc.want {
 				t.Errorf("verdict = %s, want %s: %v", got, tc.want, afresh.Skips)
 			}
 			in.Memo = before.Memo
@@ -184,7 +185,7 @@ func TestChangedRollout(t *testing.T) {
 
 func TestRemovedRolloutIsNotParked(t *testing.T) {
 	in := stage(t, "idle")
-	must(0, os.Remove(Agent{}.Inspect(in).Transcript))
+	agenttest.Must(0, os.Remove(Agent{}.Inspect(in).Transcript))
 	if s := (Agent{}).Inspect(in); len(s.Skips) == 0 {
 		t.Error("there is nothing to resume from, and no objection")
 	}
@@ -203,7 +204,7 @@ func TestDaemon(t *testing.T) {
 		t.Errorf("the TUI's skip gives no remedy: %v", tui.Skips)
 	}
 	in.Tree = in.Tree[2:]
-	if daemon := (Agent{}).Inspect(in); daemon.Title == "" || verdict(daemon.Skips) != "unsupported" {
+	if daemon := (Agent{}).Inspect(in); daemon.Title == "" || agenttest.Verdict(daemon.Skips) != "unsupported" {
 		t.Errorf("the daemon is %+v", daemon)
 	}
 }
@@ -212,11 +213,11 @@ func TestDaemon(t *testing.T) {
 func TestHolders(t *testing.T) {
 	in := stage(t, "idle")
 	c := Agent{}.Inspect(in).Conversation
-	if got := must(Agent{}.Holders(c)); !slices.Contains(got, in.Tree[0].ID) {
+	if got := agenttest.Must(Agent{}.Holders(c)); !slices.Contains(got, in.Tree[0].ID) {
 		t.Errorf("holders = %v, want %v", got, in.Tree[0].ID)
 	}
 	c.ID = "00000000-0000-0000-0000-000000000000"
-	if got := must(Agent{}.Holders(c)); len(got) != 0 {
+	if got := agenttest.Must(Agent{}.Holders(c)); len(got) != 0 {
 		t.Errorf("holders of an unknown thread = %v", got)
 	}
 }
@@ -226,7 +227,7 @@ func TestSources(t *testing.T) {
 	appendTo(t, Agent{}.Inspect(in).Transcript, "nonsense\n")
 	var got []string
 	for _, source := range (Agent{}).Sources(in) {
-		must(os.Stat(source.Path))
+		agenttest.Must(os.Stat(source.Path))
 		got = append(got, fmt.Sprint(source.Name, source.Fields, source.Problem != ""))
 	}
 	want := []string{"thread lock[] false", "rollout[cli_version cwd session_meta task_complete task_started] true", "index[thread_name] false"}

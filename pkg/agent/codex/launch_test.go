@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -37,7 +38,7 @@ func TestIdentify(t *testing.T) {
 
 func TestLaunch(t *testing.T) {
 	bin := t.TempDir()
-	write(t, filepath.Join(bin, "codex"), "")
+	agenttest.Write(t, filepath.Join(bin, "codex"), "")
 	for _, tc := range []struct{ line, path, resume, fresh, verdict string }{
 		{"codex --no-daemon hello", "", "codex resume --no-daemon ID", "codex --no-daemon --", "park"},
 		{
@@ -55,7 +56,7 @@ func TestLaunch(t *testing.T) {
 		in := agent.Input{Tree: []proctree.Detail{process(tc.line, "PATH="+tc.path)}}
 		in.Tree[0].Dir = "/"
 		l := launch(in, thread{Conversation: agent.Conversation{ID: "ID"}}, &skips)
-		if strings.Join(l.Resume, " ") != tc.resume || strings.Join(l.Fresh, " ") != tc.fresh || verdict(skips) != tc.verdict {
+		if strings.Join(l.Resume, " ") != tc.resume || strings.Join(l.Fresh, " ") != tc.fresh || agenttest.Verdict(skips) != tc.verdict {
 			t.Errorf("%s: %q, %q, %v", tc.line, l.Resume, l.Fresh, skips)
 		}
 		if len(skips) > 0 && strings.Contains(skips[0].Detail, "secret") {
@@ -71,8 +72,8 @@ func TestLaunchPlace(t *testing.T) {
 	if !strings.HasPrefix(s.Launch.Dir, filepath.Join(s.Home, "worktrees")) || !slices.Equal(s.Launch.Env, []string{"CODEX_HOME=" + s.Home}) {
 		t.Errorf("launch = %+v", s.Launch)
 	}
-	must(0, os.Remove(s.Launch.Dir))
-	if got := verdict(Agent{}.Inspect(in).Skips); got != "missing-file" {
+	agenttest.Must(0, os.Remove(s.Launch.Dir))
+	if got := agenttest.Verdict(Agent{}.Inspect(in).Skips); got != "missing-file" {
 		t.Errorf("without its directory: %s", got)
 	}
 }

@@ -11,12 +11,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 )
 
 func TestHistory(t *testing.T) {
 	in := stage(t, "compacted")
 	s := Agent{}.Inspect(in)
-	h := must(Agent{}.History(s.Conversation, 0))
+	h := agenttest.Must(Agent{}.History(s.Conversation, 0))
 	want := []agent.Turn{
 		{FromUser: true, Text: "hello one"},
 		{Text: "Reply 1 to: hello one"},
@@ -31,7 +32,7 @@ func TestHistory(t *testing.T) {
 	}
 
 	appendTo(t, s.Transcript, event(in.Now, `"type":"thread_settings_applied"`)+prompt(in.Now, "later")+`{"half":`)
-	h = must(Agent{}.History(s.Conversation, s.End))
+	h = agenttest.Must(Agent{}.History(s.Conversation, s.End))
 	if h.Entries != 1 || h.Opening != "later" || len(h.Turns) != 1 || h.End != (Agent{}).Inspect(in).End {
 		t.Errorf("after the cursor: %+v", h)
 	}
@@ -46,8 +47,8 @@ func prompt(at time.Time, text string) string {
 
 func TestHistoryKeepsTheEnd(t *testing.T) {
 	c, now := agent.Conversation{Transcript: filepath.Join(t.TempDir(), "rollout")}, time.Now()
-	write(t, c.Transcript, prompt(now, "first")+strings.Repeat(prompt(now, strings.Repeat("x", 10<<10)), 100)+prompt(now, "last"))
-	h := must(Agent{}.History(c, 0))
+	agenttest.Write(t, c.Transcript, prompt(now, "first")+strings.Repeat(prompt(now, strings.Repeat("x", 10<<10)), 100)+prompt(now, "last"))
+	h := agenttest.Must(Agent{}.History(c, 0))
 	if len(h.Turns) != 26 || h.Turns[25].Text != "last" || h.Opening != "first" || h.Entries != 102 {
 		t.Errorf("kept %d turns of %d, opening %q", len(h.Turns), h.Entries, h.Opening)
 	}
@@ -56,19 +57,19 @@ func TestHistoryKeepsTheEnd(t *testing.T) {
 // Reading in two parts, with the memo stored between them, equals reading at once.
 func FuzzRollout(f *testing.F) {
 	for _, state := range []string{"code-cell-stopped", "goal-active", "subagent-running", "compacted"} {
-		for _, path := range must(filepath.Glob(filepath.Join(captures, state, "*.jsonl"))) {
-			f.Add(string(must(os.ReadFile(path))), uint16(5000))
+		for _, path := range agenttest.Must(filepath.Glob(filepath.Join(string(captures), state, "*.jsonl"))) {
+			f.Add(string(agenttest.Must(os.ReadFile(path))), uint16(5000))
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string, split uint16) {
 		path := filepath.Join(t.TempDir(), "rollout")
 		var whole, parts rollout
-		write(t, path, text[:min(int(split), len(text))])
+		agenttest.Write(t, path, text[:min(int(split), len(text))])
 		_ = parts.advance(path)
 		if stored, err := json.Marshal(parts); err == nil {
-			parts = decode[rollout](string(stored))
+			parts = agenttest.Decode[rollout](string(stored))
 		}
-		write(t, path, text)
+		agenttest.Write(t, path, text)
 		if a, b := whole.advance(path), parts.advance(path); (a == nil) != (b == nil) {
 			t.Fatalf("at once: %v; in parts: %v", a, b)
 		}
@@ -76,7 +77,7 @@ func FuzzRollout(f *testing.F) {
 		if b, _ := json.Marshal(parts); string(a) != string(b) {
 			t.Errorf("at once:  %s\nin parts: %s", a, b)
 		}
-		if h := must(Agent{}.History(agent.Conversation{Transcript: path}, 0)); int64(h.End) != whole.Mark.Offset {
+		if h := agenttest.Must(Agent{}.History(agent.Conversation{Transcript: path}, 0)); int64(h.End) != whole.Mark.Offset {
 			t.Errorf("History ends at %d, Inspect at %d", h.End, whole.Mark.Offset)
 		}
 	})

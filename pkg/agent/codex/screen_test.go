@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 )
 
 func TestReadScreen(t *testing.T) {
@@ -27,8 +29,8 @@ func TestReadScreen(t *testing.T) {
 		{"picker", "", false, false, 0, "dialog"},
 		{"exited-embedded", "", false, false, 0, "dialog"},
 	} {
-		v := Agent{}.ReadScreen(screen(tc.state))
-		if v.Input != tc.input || v.HasBox != tc.hasBox || v.AtEnd != tc.atEnd || v.Above != tc.above || verdict(v.Skips) != tc.skip {
+		v := Agent{}.ReadScreen(captures.Screen(tc.state))
+		if v.Input != tc.input || v.HasBox != tc.hasBox || v.AtEnd != tc.atEnd || v.Above != tc.above || agenttest.Verdict(v.Skips) != tc.skip {
 			t.Errorf("got %+v\nwant %+v", v, tc)
 		}
 	}
@@ -36,7 +38,7 @@ func TestReadScreen(t *testing.T) {
 
 func TestExitHint(t *testing.T) {
 	const daemon, embedded = "01a2acd5-a2ca-7351-9bf8-69bde116aae4", "01a2acdd-718d-7140-b95e-91c7c4d5b7e4"
-	first, second := captured("exited-daemon", "screen.ansi"), captured("exited-embedded", "screen.ansi")
+	first, second := captures.Read("exited-daemon", "screen.ansi"), captures.Read("exited-embedded", "screen.ansi")
 	for text, want := range map[string]string{
 		ansi.Strip(first):          daemon,
 		ansi.Strip(first + second): embedded,
@@ -50,9 +52,9 @@ func TestExitHint(t *testing.T) {
 }
 
 func TestFooterThatCouldHideASideConversation(t *testing.T) {
-	s := screen("idle")
+	s := captures.Screen("idle")
 	s.Text = strings.Replace(s.Text, " for shortcuts", "", 1)
-	if got := verdict(Agent{}.ReadScreen(s).Skips); got != "unreadable" {
+	if got := agenttest.Verdict(Agent{}.ReadScreen(s).Skips); got != "unreadable" {
 		t.Errorf("verdict = %s", got)
 	}
 }

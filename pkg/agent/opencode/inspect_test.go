@@ -15,20 +15,21 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
 // stage lays out what the plugin wrote in a state, under a new home.
 func stage(tb testing.TB, state string) agent.Input {
 	tb.Helper()
-	in := decode[agent.Input](captured(state, "process.json"))
+	in := agenttest.Decode[agent.Input](captures.Read(state, "process.json"))
 	p := &in.Tree[0]
 	p.Dir = tb.TempDir()
 	p.Env = []string{"HOME=" + p.Dir}
-	text := captured(state, "report.json")
-	write(tb, reportPath(*p), text)
-	if id := decode[report](text).Session.ID; id != "" {
-		write(tb, historyPath(agent.Conversation{ID: id, Home: home(*p)}), captured(state, "history.json"))
+	text := captures.Read(state, "report.json")
+	agenttest.Write(tb, reportPath(*p), text)
+	if id := agenttest.Decode[report](text).Session.ID; id != "" {
+		agenttest.Write(tb, historyPath(agent.Conversation{ID: id, Home: home(*p)}), captures.Read(state, "history.json"))
 	}
 	return in
 }
@@ -51,7 +52,7 @@ func TestInspectIdle(t *testing.T) {
 	}
 
 	// What reaper types must look neither like a draft nor like activity.
-	write(t, reportPath(in.Tree[0]), captured("exit-typed", "report.json"))
+	agenttest.Write(t, reportPath(in.Tree[0]), captures.Read("exit-typed", "report.json"))
 	if diff := cmp.Diff(want, Agent{}.Inspect(in)); diff != "" {
 		t.Errorf("with /exit typed:\n%s", diff)
 	}
@@ -68,9 +69,9 @@ func TestInspectWithoutTheScreen(t *testing.T) {
 		"picker":             {"dialog", "dialog"},
 	} {
 		in := stage(t, state)
-		got := [2]string{verdict(Agent{}.Inspect(in).Skips)}
+		got := [2]string{agenttest.Verdict(Agent{}.Inspect(in).Skips)}
 		in.Caller = true
-		if got[1] = verdict(Agent{}.Inspect(in).Skips); got != want {
+		if got[1] = agenttest.Verdict(Agent{}.Inspect(in).Skips); got != want {
 			t.Errorf("%s: %v, want %v", state, got, want)
 		}
 	}
@@ -79,7 +80,7 @@ func TestInspectWithoutTheScreen(t *testing.T) {
 func TestReportsThatCannotBeUsed(t *testing.T) {
 	edit := func(old, replacement string) func(*agent.Input) {
 		return func(in *agent.Input) {
-			write(t, reportPath(in.Tree[0]), strings.Replace(captured("idle", "report.json"), old, replacement, 1))
+			agenttest.Write(t, reportPath(in.Tree[0]), strings.Replace(captures.Read("idle", "report.json"), old, replacement, 1))
 		}
 	}
 	for name, tc := range map[string]struct {
@@ -100,7 +101,7 @@ func TestReportsThatCannotBeUsed(t *testing.T) {
 		in := stage(t, "idle")
 		tc.change(&in)
 		skips := Agent{}.Inspect(in).Skips
-		if verdict(skips) != tc.verdict || !strings.Contains(skips[0].Detail, tc.detail) {
+		if agenttest.Verdict(skips) != tc.verdict || !strings.Contains(skips[0].Detail, tc.detail) {
 			t.Errorf("%s: %v, want %s with %q", name, skips, tc.verdict, tc.detail)
 		}
 		if sources := (Agent{}).Sources(in); sources[0].Problem == "" {
@@ -120,25 +121,25 @@ func TestHistoryOutlivesTheReport(t *testing.T) {
 	earlier := Agent{}.Inspect(stage(t, "idle")).End
 	in := stage(t, "compacted")
 	s := Agent{}.Inspect(in)
-	must(0, os.Remove(reportPath(in.Tree[0])))
+	agenttest.Must(0, os.Remove(reportPath(in.Tree[0])))
 
-	all := must(Agent{}.History(s.Conversation, 0))
+	all := agenttest.Must(Agent{}.History(s.Conversation, 0))
 	if all.Opening != "hello one" || all.Summary != "Mock title" || len(all.Turns) != 8 || all.End != s.End ||
 		!slices.Equal(all.Todos, []string{"fix the bug"}) {
 		t.Errorf("from the start: %+v", all)
 	}
-	since := must(Agent{}.History(s.Conversation, earlier))
+	since := agenttest.Must(Agent{}.History(s.Conversation, earlier))
 	if !slices.Equal(since.Turns, all.Turns[4:]) || since.Opening != all.Turns[4].Text {
 		t.Errorf("from the second reply: %+v", since)
 	}
-	if none := must(Agent{}.History(s.Conversation, s.End)); none.Entries != 0 || none.Opening != "" || none.End != s.End {
+	if none := agenttest.Must(Agent{}.History(s.Conversation, s.End)); none.Entries != 0 || none.Opening != "" || none.End != s.End {
 		t.Errorf("from the end: %+v", none)
 	}
 }
 
 func TestHolds(t *testing.T) {
 	p := stage(t, "other-session-busy").Tree[0]
-	r := must(readReport(p))
+	r := agenttest.Must(readReport(p))
 	p.Argv = []string{"opencode", "-s", "ses_left"}
 	if !holds(p, r.Session.ID) || !holds(p, r.Busy[0]) || holds(p, "ses_left") {
 		t.Error("with a report, it holds what is on screen or busy, whatever its arguments")
@@ -153,36 +154,36 @@ func TestHolds(t *testing.T) {
 func TestHolders(t *testing.T) {
 	if os.Getenv("STAND_IN") != "" {
 		fmt.Println("ready")
-		must(io.ReadAll(os.Stdin))
+		agenttest.Must(io.ReadAll(os.Stdin))
 		return
 	}
 	dir := t.TempDir()
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestHolders$")
 	child.Env = []string{"STAND_IN=1", "XDG_STATE_HOME=" + dir}
-	stdin, stdout := must(child.StdinPipe()), must(child.StdoutPipe())
-	must(0, child.Start())
-	defer func() { must(0, errors.Join(stdin.Close(), child.Wait())) }()
-	must(stdout.Read(make([]byte, 1)))
+	stdin, stdout := agenttest.Must(child.StdinPipe()), agenttest.Must(child.StdoutPipe())
+	agenttest.Must(0, child.Start())
+	defer func() { agenttest.Must(0, errors.Join(stdin.Close(), child.Wait())) }()
+	agenttest.Must(stdout.Read(make([]byte, 1)))
 
-	p := proctree.Describe(must(proctree.Lookup(child.Process.Pid)))
+	p := proctree.Describe(agenttest.Must(proctree.Lookup(child.Process.Pid)))
 	id := fmt.Sprintf("ses_%026d", p.PID)
-	write(t, reportPath(p), fmt.Sprintf(`{"format":1,"at":%d,"view":"session","session":{"id":%q},"busy":[]}`, time.Now().UnixMilli(), id))
-	if got := must(Agent{}.Holders(agent.Conversation{ID: id})); !slices.Equal(got, []proctree.ID{p.ID}) {
+	agenttest.Write(t, reportPath(p), fmt.Sprintf(`{"format":1,"at":%d,"view":"session","session":{"id":%q},"busy":[]}`, time.Now().UnixMilli(), id))
+	if got := agenttest.Must(Agent{}.Holders(agent.Conversation{ID: id})); !slices.Equal(got, []proctree.ID{p.ID}) {
 		t.Errorf("holders = %v, want %v", got, p.ID)
 	}
 }
 
 func FuzzPluginFiles(f *testing.F) {
 	for _, state := range []string{"idle", "compacted", "approval", "background-subagent"} {
-		f.Add(captured(state, "report.json"), captured(state, "history.json"))
+		f.Add(captures.Read(state, "report.json"), captures.Read(state, "history.json"))
 	}
 	f.Fuzz(func(t *testing.T, reportText, historyText string) {
 		in := stage(t, "idle")
 		c := Agent{}.Inspect(in).Conversation
-		write(t, reportPath(in.Tree[0]), reportText)
-		write(t, historyPath(c), historyText)
+		agenttest.Write(t, reportPath(in.Tree[0]), reportText)
+		agenttest.Write(t, historyPath(c), historyText)
 		if s := (Agent{}).Inspect(in); len(s.Skips) == 0 {
-			if r := decode[report](reportText); len(r.Busy) > 0 || r.Dialog != "" || !sessionID.MatchString(s.ID) {
+			if r := agenttest.Decode[report](reportText); len(r.Busy) > 0 || r.Dialog != "" || !sessionID.MatchString(s.ID) {
 				t.Errorf("would park %+v", r)
 			}
 		}

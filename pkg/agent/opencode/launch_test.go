@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -23,7 +24,7 @@ func TestCommandLines(t *testing.T) {
 		in.Tree[0].Argv, in.Tree[0].Exe = strings.Fields(tc.line), "/real/opencode"
 		s := Agent{}.Inspect(in)
 		resume := strings.Join(s.Launch.Resume, " ")
-		if verdict(s.Skips) != tc.verdict || resume != strings.Replace(tc.resume, "ID", s.ID, 1) || strings.Join(s.Launch.Fresh, " ") != tc.fresh {
+		if agenttest.Verdict(s.Skips) != tc.verdict || resume != strings.Replace(tc.resume, "ID", s.ID, 1) || strings.Join(s.Launch.Fresh, " ") != tc.fresh {
 			t.Errorf("%s: %v, %+v", tc.line, s.Skips, s.Launch)
 		}
 		if role := (Agent{}).Identify(in.Tree[0]); role != agent.Interactive {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 )
 
 // settingsDir points the user's settings at a new folder, and returns opencode's.
@@ -16,7 +18,7 @@ func settingsDir(t *testing.T) string {
 	return filepath.Join(os.Getenv("HOME"), ".config", "opencode")
 }
 
-func contents(path string) string { return string(must(os.ReadFile(path))) }
+func contents(path string) string { return string(agenttest.Must(os.ReadFile(path))) }
 
 var installed = map[string]string{
 	"{}\n":                          "{\"plugin\": [\"./reaper.js\"]}\n",
@@ -31,15 +33,15 @@ func TestInstallAndRemove(t *testing.T) {
 		for _, file := range []string{"tui.json", "tui.jsonc"} {
 			dir := settingsDir(t)
 			path := filepath.Join(dir, file)
-			write(t, path, before)
+			agenttest.Write(t, path, before)
 			for _, step := range []struct {
 				do      func() ([]string, error)
 				text    string
 				changed int
 				files   int
 			}{{(Agent{}).InstallPlugin, after, 2, 2}, {(Agent{}).InstallPlugin, after, 0, 2}, {(Agent{}).RemovePlugin, before, 2, 1}, {(Agent{}).RemovePlugin, before, 0, 1}} {
-				change := must(step.do())
-				if got := contents(path); got != step.text || len(change) != step.changed || len(must(os.ReadDir(dir))) != step.files {
+				change := agenttest.Must(step.do())
+				if got := contents(path); got != step.text || len(change) != step.changed || len(agenttest.Must(os.ReadDir(dir))) != step.files {
 					t.Fatalf("%s = %q, want %q; changed %v", file, got, step.text, change)
 				}
 			}
@@ -50,12 +52,12 @@ func TestInstallAndRemove(t *testing.T) {
 func TestInstallOnANewMachineAndUpgrade(t *testing.T) {
 	dir := settingsDir(t)
 	plugin := filepath.Join(dir, pluginFile)
-	must((Agent{}).InstallPlugin())
+	agenttest.Must((Agent{}).InstallPlugin())
 	if got := contents(filepath.Join(dir, "tui.json")); got != installed["{}\n"] {
 		t.Errorf("tui.json = %q", got)
 	}
-	write(t, plugin, contents(plugin)+"// older\n")
-	if change := must((Agent{}).InstallPlugin()); len(change) != 1 || contents(plugin) != string(pluginSource) {
+	agenttest.Write(t, plugin, contents(plugin)+"// older\n")
+	if change := agenttest.Must((Agent{}).InstallPlugin()); len(change) != 1 || contents(plugin) != string(pluginSource) {
 		t.Errorf("the plugin was not brought up to date: %v", change)
 	}
 }
@@ -63,21 +65,21 @@ func TestInstallOnANewMachineAndUpgrade(t *testing.T) {
 func TestInstallThroughALink(t *testing.T) {
 	dir := settingsDir(t)
 	link, dotfile := filepath.Join(dir, "tui.json"), filepath.Join(t.TempDir(), "tui.json")
-	write(t, dotfile, "{}\n")
-	must(0, os.Chmod(dotfile, 0o664))
-	must(0, os.MkdirAll(dir, 0o700))
-	must(0, os.Symlink(dotfile, link))
-	must((Agent{}).InstallPlugin())
-	if must(os.Readlink(link)) != dotfile || contents(dotfile) != installed["{}\n"] || must(os.Stat(dotfile)).Mode() != 0o664 {
-		t.Errorf("the dotfile is %q, mode %v", contents(dotfile), must(os.Stat(dotfile)).Mode())
+	agenttest.Write(t, dotfile, "{}\n")
+	agenttest.Must(0, os.Chmod(dotfile, 0o664))
+	agenttest.Must(0, os.MkdirAll(dir, 0o700))
+	agenttest.Must(0, os.Symlink(dotfile, link))
+	agenttest.Must((Agent{}).InstallPlugin())
+	if agenttest.Must(os.Readlink(link)) != dotfile || contents(dotfile) != installed["{}\n"] || agenttest.Must(os.Stat(dotfile)).Mode() != 0o664 {
+		t.Errorf("the dotfile is %q, mode %v", contents(dotfile), agenttest.Must(os.Stat(dotfile)).Mode())
 	}
 }
 
 func TestRemoveKeepsCommentsBesideTheEntry(t *testing.T) {
 	dir := settingsDir(t)
 	path := filepath.Join(dir, "tui.jsonc")
-	write(t, path, "{\"plugin\": [\"a\", // about a\n[\""+filepath.Join(dir, pluginFile)+"\", {}]]}")
-	must((Agent{}).RemovePlugin())
+	agenttest.Write(t, path, "{\"plugin\": [\"a\", // about a\n[\""+filepath.Join(dir, pluginFile)+"\", {}]]}")
+	agenttest.Must((Agent{}).RemovePlugin())
 	if got, want := contents(path), "{\"plugin\": [\"a\" // about a\n]}"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -92,12 +94,12 @@ func TestInstallRefuses(t *testing.T) {
 	} {
 		dir := settingsDir(t)
 		path := filepath.Join(dir, tc.file)
-		write(t, path, tc.text)
+		agenttest.Write(t, path, tc.text)
 		for _, do := range []func() ([]string, error){(Agent{}).InstallPlugin, (Agent{}).RemovePlugin} {
 			if _, err := do(); err == nil || !strings.Contains(err.Error(), tc.why) || !strings.Contains(err.Error(), path) {
 				t.Errorf("%q: error = %v, want the path and %q", tc.text, err, tc.why)
 			}
-			if contents(path) != tc.text || len(must(os.ReadDir(dir))) != 1 {
+			if contents(path) != tc.text || len(agenttest.Must(os.ReadDir(dir))) != 1 {
 				t.Errorf("%q: something was written", tc.text)
 			}
 		}
@@ -116,12 +118,12 @@ func FuzzSettings(f *testing.F) {
 		hadEmptyList := file.plugins != nil && len(file.plugins.Elements) == 0
 		before = file.bytes()
 		file.addPlugin()
-		if file = must(parseSettings("/tui.json", file.bytes())); !file.listsPlugin() {
+		if file = agenttest.Must(parseSettings("/tui.json", file.bytes())); !file.listsPlugin() {
 			t.Fatalf("not listed in %q", file.bytes())
 		}
 		file.removePlugin()
 		after := file.bytes()
-		if must(parseSettings("/tui.json", after)).listsPlugin() || !hadEmptyList && !bytes.Equal(before, after) {
+		if agenttest.Must(parseSettings("/tui.json", after)).listsPlugin() || !hadEmptyList && !bytes.Equal(before, after) {
 			t.Errorf("%q became %q", before, after)
 		}
 	})

@@ -27,7 +27,7 @@ func TestReadScreen(t *testing.T) {
 		"exited":                  {Skips: agent.Skips{{Code: agent.Dialog}}},
 	} {
 		byCode := cmp.Comparer(func(a, b agent.Skip) bool { return a.Code == b.Code })
-		if diff := cmp.Diff(want, Agent{}.ReadScreen(screen(state)), byCode); diff != "" {
+		if diff := cmp.Diff(want, Agent{}.ReadScreen(captures.Screen(state)), byCode); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", state, diff)
 		}
 	}
@@ -35,7 +35,7 @@ func TestReadScreen(t *testing.T) {
 
 func TestExitHint(t *testing.T) {
 	const id = "ses_d532de753ffeKx0m1z0w43z1zl"
-	text := ansi.Strip(captured("exited", "screen.ansi"))
+	text := ansi.Strip(captures.Read("exited", "screen.ansi"))
 	for text, want := range map[string]string{
 		text: id,
 		strings.ReplaceAll(text, "d532", "0000") + text: id,
