@@ -113,7 +113,7 @@ func (r *Reaper) shelveLive(ctx context.Context, surveyed *session, options Shel
 	if err != nil {
 		return shelf.Record{}, err
 	}
-	j.shelving, j.card = r.newShelving(made.Git.Root), &made
+	j.shelving, j.card = r.newShelving(ctx, s.Launch.Dir), &made
 
 	var outcome Session
 	outcome.ID, outcome.Agent = s.ID, s.agent
@@ -184,9 +184,10 @@ func refusal(s *session, skips agent.Skips) error {
 func (r *Reaper) shelfCard(ctx context.Context, record shelf.Record, options ShelveOptions) (card.Card, error) {
 	made := r.freshCard(ctx, record)
 	if !options.NoPR && made.Git.Root != "" {
-		var err error
-		if made.Git.PullRequest, err = worktree.FindPullRequest(ctx, made.Git.Root); err != nil {
-			r.log.Warnf("no pull request is recorded: %v", err)
+		if found, err := worktree.FindPullRequest(ctx, made.Git.Root); err != nil {
+			r.log.Warnf("cannot look up the pull request: %v", err)
+		} else {
+			made.Git.PullRequest = found
 		}
 	}
 	if options.Summary == "" {
@@ -207,7 +208,7 @@ func (r *Reaper) shelveParked(ctx context.Context, record shelf.Record, options 
 		return record, err
 	}
 	if p.record.Shelving == nil {
-		p.record.Shelving = r.newShelving(made.Git.Root)
+		p.record.Shelving = r.newShelving(ctx, record.Launch.Dir)
 	}
 	if err := errors.Join(r.saveCard(record.ID, made), r.shelf.Save(p.record)); err != nil {
 		return record, err

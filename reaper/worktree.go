@@ -16,8 +16,9 @@ import (
 	"github.com/reaper/reaper/pkg/worktree"
 )
 
-// newShelving begins with what earlier parks removed from the tree at root and nobody has rebuilt.
-func (r *Reaper) newShelving(root string) *shelf.Shelving {
+// newShelving begins with what earlier parks removed from dir's tree and nobody has rebuilt.
+func (r *Reaper) newShelving(ctx context.Context, dir string) *shelf.Shelving {
+	root := worktree.Root(ctx, dir)
 	shelving := &shelf.Shelving{Worktree: root}
 	for _, path := range r.toRebuild(root) {
 		shelving.Removed = append(shelving.Removed, worktree.Removed{Path: path})

@@ -412,10 +412,13 @@ func TestStandinCardOutlivesItsDirectory(t *testing.T) {
 	l := newShelfLab(t)
 	tree := l.Worktree("webhooks")
 	a := l.Claude(lab.Launch{Dir: tree})
-	l.ParkNow("--idle", "0").WantParked(a)
+	for _, gh := range []string{`echo '{"number":42,"state":"OPEN"}'`, "echo offline >&2; exit 1"} {
+		l.Script("gh", gh)
+		l.Reaper("park", "--no-summary", a.SessionID).WantCode(0)
+	}
 	mustDo(t, os.RemoveAll(tree))
 	l.Reaper("refresh").WantCode(0)
-	l.wantText("the card", l.Reaper("show", a.SessionID).Stdout, "app on webhooks")
+	l.wantText("the card", l.Reaper("show", a.SessionID).Stdout, "app on webhooks", "#42")
 }
 
 func TestAFailedResumeStaysParked(t *testing.T) {
