@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
@@ -166,19 +168,24 @@ func (s Shelf) Load(id string) (Record, error) {
 // error that names those that cannot.
 func (s Shelf) Records() ([]Record, error) {
 	ids, err := s.ids()
-	records := make([]Record, 0, len(ids))
-	errs := []error{err}
-	for _, id := range ids {
-		record, err := s.Load(id)
-		if err == nil {
-			records = append(records, record)
-		}
-		errs = append(errs, ignoreMissing(err))
+	records, errs := make([]Record, len(ids)), make([]error, len(ids))
+	// Reading them is most of what the picker waits for, so each core takes a share.
+	var wg sync.WaitGroup
+	cores := runtime.GOMAXPROCS(0)
+	for core := range min(cores, len(ids)) {
+		wg.Go(func() {
+			for i := core; i < len(ids); i += cores {
+				record, err := s.Load(ids[i])
+				records[i], errs[i] = record, ignoreMissing(err)
+			}
+		})
 	}
+	wg.Wait()
+	records = slices.DeleteFunc(records, func(r Record) bool { return r.ID == "" })
 	slices.SortFunc(records, func(a, b Record) int {
 		return cmp.Or(b.ParkedAt.Compare(a.ParkedAt), cmp.Compare(a.ID, b.ID))
 	})
-	return records, errors.Join(errs...)
+	return records, errors.Join(append(errs, err)...)
 }
 
 func (s Shelf) ids() ([]string, error) {
