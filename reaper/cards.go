@@ -28,16 +28,11 @@ func (r *Reaper) Shelf(ctx context.Context) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, anyResumed := make([]Entry, 0, len(v.records)), false
-	for _, record := range v.records {
-		state, _ := r.standing(v, record)
-		anyResumed = anyResumed || state == shelf.Resumed && record.State.Waiting()
-		if record.State = state; state.Waiting() {
-			entries = append(entries, Entry{Parked: describeRecord(record)})
+	entries := make([]Entry, 0, len(v.records))
+	for _, parked := range r.standings(ctx, v) {
+		if parked.State.Waiting() {
+			entries = append(entries, Entry{Parked: parked})
 		}
-	}
-	if anyResumed {
-		r.noticeResumes(ctx, v)
 	}
 	return entries, v.problem()
 }

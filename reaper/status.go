@@ -97,8 +97,7 @@ func (r *Reaper) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	r.noticeResumes(ctx, v)
-	status := Status{Daemon: r.Daemon(), Parked: []Parked{}}
+	status := Status{Daemon: r.Daemon(), Parked: r.standings(ctx, v)}
 	// With no session yet, the cap that one started from here would meet is still of interest.
 	groups := v.groups()
 	if len(groups) == 0 {
@@ -113,27 +112,29 @@ func (r *Reaper) Status(ctx context.Context) (Status, error) {
 		verdict.skips = verdict.skips.Without(agent.FirstSight)
 	}
 	status.Held = holdings(verdicts)
-	for _, record := range v.records {
-		record.State, _ = r.standing(v, record)
-		status.Parked = append(status.Parked, describeRecord(record))
-	}
 	return status, nil
 }
 
-// noticeResumes releases the worktrees of sessions that have come back, for when
-// there is no daemon to do it. It does not wait for the lock.
-func (r *Reaper) noticeResumes(ctx context.Context, v *survey) {
-	chores := slices.DeleteFunc(r.chores(v), func(c chore) bool {
-		state, _ := r.standing(v, v.records[c.record])
-		return state != shelf.Resumed
-	})
-	if len(chores) == 0 {
-		return
+// standings describes every record as it stands by now. For when there is no daemon,
+// it also releases the worktrees of sessions that have come back, if the lock is free.
+func (r *Reaper) standings(ctx context.Context, v *survey) []Parked {
+	parked := make([]Parked, len(v.records))
+	var resumes []chore
+	for i, record := range v.records {
+		state, since := r.standing(v, record)
+		if state == shelf.Resumed && record.State.Waiting() {
+			resumes = append(resumes, chore{i, r.resumedAt(since)})
+		}
+		record.State = state
+		parked[i] = describeRecord(record)
 	}
-	if unlock, err := r.lock(ctx, 0); err == nil {
-		defer unlock()
-		r.tidy(ctx, v, chores)
+	if len(resumes) > 0 {
+		if unlock, err := r.lock(ctx, 0); err == nil {
+			defer unlock()
+			r.tidy(ctx, v, resumes)
+		}
 	}
+	return parked
 }
 
 // Glance is a Status that is cheap enough for a status bar: it looks at no

@@ -67,7 +67,7 @@ func (r *Reaper) choreFor(v *survey, record shelf.Record) func(context.Context, 
 			return func(_ context.Context, record shelf.Record) error { return r.shelf.Remove(record.ID) }
 		}
 	case state == shelf.Resumed:
-		return func(ctx context.Context, record shelf.Record) error { return r.archive(ctx, record, state, since) }
+		return r.resumedAt(since)
 	case state != record.State:
 		return func(_ context.Context, record shelf.Record) error {
 			record.State = state
@@ -134,6 +134,11 @@ func (r *Reaper) usedSince(record shelf.Record) (time.Time, bool) {
 	}
 	history, err := kind.History(record.Conversation, record.End)
 	return info.ModTime(), err == nil && slices.ContainsFunc(history.Turns, func(t agent.Turn) bool { return t.FromUser })
+}
+
+// resumedAt is the chore for a session that has come back.
+func (r *Reaper) resumedAt(at time.Time) func(context.Context, shelf.Record) error {
+	return func(ctx context.Context, record shelf.Record) error { return r.archive(ctx, record, shelf.Resumed, at) }
 }
 
 // archive ends a session's stay on the shelf.

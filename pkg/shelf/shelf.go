@@ -3,6 +3,9 @@
 //	sessions/<id>/   one session: its record, last screen, saved transcript and card
 //	attempts.jsonl   the attempt log
 //	snapshot.json    what the daemon last saw
+//	setbacks/        attempts that failed, by process
+//	rescued/         transcripts that shrank in an exit
+//	unsent/          messages that could not be delivered
 //	paused           there while the automatic triggers are off
 //	*.lock           one pass at a time; one daemon at a time
 //
