@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"strings"
@@ -64,10 +65,12 @@ func (r *Reaper) Summarize(ctx context.Context, query string, depth Depth) (Entr
 	}
 	err = errors.Join(err, r.saveCard(record.ID, made))
 	if record.Shelving != nil {
-		// The notice in the worktree holds the card too, unless the session has left meanwhile.
+		// The notice in the worktree holds the card too, unless the session or the tree has gone.
 		err = errors.Join(err, r.withRecord(ctx, record.ID, func(record shelf.Record) error {
-			_, err := r.syncWorktree(ctx, record)
-			return err
+			if _, err := r.syncWorktree(ctx, record); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			return nil
 		}))
 	}
 	return Entry{describeRecord(record), made}, err
