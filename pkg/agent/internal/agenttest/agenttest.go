@@ -48,6 +48,7 @@ func (c Captures) Screen(state string) agent.Screen {
 
 // CheckVerdicts wants each state's verdict from a. stage lays out the state's files and processes.
 func (c Captures) CheckVerdicts(t *testing.T, a agent.Agent, stage func(tb testing.TB, state string) agent.Input) {
+	t.Helper()
 	for state, want := range c.Verdicts() {
 		t.Run(state, func(t *testing.T) {
 			skips := a.Inspect(stage(t, state)).Skips
