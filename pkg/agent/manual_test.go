@@ -16,7 +16,7 @@ func TestTheManualGivesEachCodeAReasonAndARemedy(t *testing.T) {
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z-]+)` \\| [^|]+ \\| [^|]+ \\|$").FindAllSubmatch(page, -1) {
 		listed = append(listed, Code(row[1]))
 	}
-	if !slices.Equal(listed, Codes()) {
-		t.Errorf("docs/safety.md lists %v, want %v", listed, Codes())
+	if !slices.Equal(listed, precedence) {
+		t.Errorf("docs/safety.md lists %v, want %v", listed, precedence)
 	}
 }

@@ -36,14 +36,12 @@ const (
 	FirstSight     Code = "first-sight"
 )
 
+// precedence holds every code, the most telling first.
 var precedence = []Code{
 	Unsupported, Suspended, Dialog, Busy, Background, Scheduled, Child, NoConversation, Draft, Unreadable,
 	NotInTmux, Worktree, UnknownFlag, MissingFile, Kept, OnScreen, CopyMode, Synchronized,
 	Backoff, Active, CPU, FirstSight,
 }
-
-// Codes returns every code, the most telling first.
-func Codes() []Code { return slices.Clone(precedence) }
 
 // Skip is a code with a sentence of detail. The detail is logged, so it holds
 // no prompt, draft, flag value or variable value.

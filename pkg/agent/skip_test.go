@@ -15,12 +15,12 @@ func codesOf(skips Skips) []Code {
 
 func TestSkipsKeepOneOfEachCodeInOrder(t *testing.T) {
 	var skips Skips
-	for _, code := range slices.Backward(Codes()) {
+	for _, code := range slices.Backward(precedence) {
 		skips.Add(code, "first %d", 1)
 		skips.Add(code, "second")
 		skips.Merge(Skips{{Code: code, Detail: "third"}})
 	}
-	if got := codesOf(skips); !slices.Equal(got, Codes()) {
+	if got := codesOf(skips); !slices.Equal(got, precedence) {
 		t.Errorf("got %v", got)
 	}
 	for _, skip := range skips {
