@@ -152,7 +152,7 @@ func drawSessions(t *rapid.T) []*session {
 		sessions[i] = idleFor(string(rune('a'+i)), idle, rapid.Int64Range(1, 5).Draw(t, "memory")*100)
 		sessions[i].Cgroup = rapid.SampledFrom([]string{"/cap/inner/x", "/cap/y", "/elsewhere"}).Draw(t, "cgroup")
 		if rapid.IntRange(0, 3).Draw(t, "unsafe") == 0 {
-			sessions[i].Skips.Add(rapid.SampledFrom(agent.Codes()).Draw(t, "code"), "why")
+			sessions[i].Skips.Add(rapid.SampledFrom([]agent.Code{agent.Busy, agent.Draft, agent.Kept, agent.CPU, agent.FirstSight}).Draw(t, "code"), "why")
 		}
 	}
 	return sessions

@@ -41,16 +41,16 @@ func (p *parking) finish(ctx context.Context) error {
 		p.record.Launch = reviser.Revise(p.record.Launch, p.record.Conversation, p.record.End)
 	}
 	p.record.State = shelf.Parked
-	if p.record.Shelving != nil && holder.PID == 0 {
+	doubt := p.checkHint(ctx)
+	certain := holder.PID == 0 && doubt == nil
+	if p.record.Shelving != nil && certain {
 		p.putAway(ctx, p.record.Attempt.Clean, p.record.Attempt.Root)
 	}
 
-	var doubt error
 	if p.record.Pane == nil {
 		p.leaveTerminal(ctx)
 	} else {
-		doubt = p.checkHint(ctx)
-		err := p.leavePane(ctx, holder.PID == 0 && doubt == nil)
+		err := p.leavePane(ctx, certain)
 		if errors.Is(err, tmuxctl.ErrPaneGone) {
 			p.record.State = shelf.PaneGone
 		} else if err != nil {
@@ -96,6 +96,9 @@ func (p *parking) endHelpers(ctx context.Context) {
 // checkHint objects if the agent, as it left, named another conversation than the
 // one on record. A hint that was in the pane beforehand is an earlier exit's.
 func (p *parking) checkHint(ctx context.Context) error {
+	if p.record.Pane == nil {
+		return nil
+	}
 	look, err := lookAt(ctx, p.record.Pane.Ref)
 	if err != nil {
 		return nil // no pane, no hint: leavePane reports it
@@ -107,7 +110,7 @@ func (p *parking) checkHint(ctx context.Context) error {
 		return nil
 	}
 	err = fmt.Errorf("as it left it named the conversation %s, not %s, so no command was typed", hint, p.record.ID)
-	p.record.Warning = err.Error()
+	p.warn(err)
 	return err
 }
 

@@ -22,16 +22,20 @@ func (p *parking) label(ctx context.Context, pane tmuxctl.Pane) error {
 	}
 	// A status line reads "#" in a window's name as a style.
 	name := ansi.Truncate(strings.ReplaceAll(p.name(), "#", ""), windowNameWidth, "…")
-	if !p.record.Pane.AutoNamed || pane.Window.Panes > 1 || name == "" {
-		return nil
+	if p.record.Pane.AutoNamed && pane.Window.Panes == 1 && name != "" {
+		p.record.Pane.Named = p.nameWindow(ctx, pane, name)
 	}
-	if err := pane.NameWindow(ctx, name); err != nil {
-		return err
+	return nil
+}
+
+// nameWindow returns the name as tmux has it, or "". tmux 3.7 refuses some names,
+// and that must not cost the pane its command.
+func (p *parking) nameWindow(ctx context.Context, pane tmuxctl.Pane, name string) string {
+	named, err := pane.NameWindow(ctx, name)
+	if err != nil {
+		p.log.Debugf("cannot name a window: %v", err)
 	}
-	// tmux escapes some characters, so the name to know again is the one it gives.
-	look, err := lookAt(ctx, pane.Ref)
-	p.record.Pane.Named = look.Window.Name
-	return err
+	return named
 }
 
 // vacate removes reaper's marks from the pane of a session that is no longer

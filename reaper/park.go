@@ -218,7 +218,7 @@ func (p *parking) forget() error {
 	if previous := p.record.Attempt.Previous; previous != nil {
 		return errors.Join(p.shelf.DropGuard(p.record.Conversation), p.shelf.Save(*previous))
 	}
-	return p.shelf.Remove(p.record.ID)
+	return p.shelf.Withdraw(p.record.ID)
 }
 
 // setBack remembers a failure, so that the next attempt waits, and returns it.

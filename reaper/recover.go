@@ -2,7 +2,6 @@ package reaper
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/reaper/reaper/pkg/shelf"
@@ -74,5 +73,5 @@ func (r *Reaper) typeOwed(ctx context.Context, record shelf.Record) error {
 		return err
 	}
 	p.late = true
-	return errors.Join(p.handBack(context.WithoutCancel(ctx)), r.shelf.Save(p.record))
+	return p.moveIn(ctx)
 }

@@ -92,12 +92,12 @@ func (r *Reaper) reopen(ctx context.Context, record shelf.Record) (*parking, err
 		return nil, err
 	}
 	if !old.AutoNamed {
-		err = pane.NameWindow(ctx, old.Window)
+		p.nameWindow(ctx, pane, old.Window)
 	}
-	return p, err
+	return p, nil
 }
 
-// moveIn types the command in the window that reopen made.
+// moveIn types the command in a pane where it is owed.
 func (p *parking) moveIn(ctx context.Context) error {
 	err := p.handBack(context.WithoutCancel(ctx))
 	return errors.Join(err, p.shelf.Save(p.record))

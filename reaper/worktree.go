@@ -33,11 +33,11 @@ func (p *parking) putAway(ctx context.Context, clean bool, ownShell proctree.ID)
 	if shelving.Worktree == "" {
 		return
 	}
-	hold, err := p.syncWorktree(ctx, p.record)
+	notes, err := p.syncWorktree(ctx, p.record)
 	if err != nil {
 		p.warn(fmt.Errorf("its worktree is not protected: %w", err))
 	}
-	if shelving.Notes = hold.Notes; !clean {
+	if shelving.Notes = notes; !clean {
 		return
 	}
 
@@ -92,9 +92,9 @@ func workerIn(root string, shell proctree.ID) (proctree.Process, error) {
 
 // syncWorktree makes the lock and the notice of record's worktree match the
 // sessions that are shelved there, with record as given. The caller holds the lock.
-func (r *Reaper) syncWorktree(ctx context.Context, record shelf.Record) (worktree.Hold, error) {
+func (r *Reaper) syncWorktree(ctx context.Context, record shelf.Record) (notes []string, err error) {
 	if record.Shelving == nil || record.Shelving.Worktree == "" {
-		return worktree.Hold{}, nil
+		return nil, nil
 	}
 	root := record.Shelving.Worktree
 	records, _ := r.shelf.Records() // a damaged record can hold nothing

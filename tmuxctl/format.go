@@ -2,6 +2,7 @@ package tmuxctl
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -148,4 +149,12 @@ func (fields layout) parse(out, socket string) ([]Look, error) {
 		look.Screen = strings.TrimPrefix(values[len(values)-1], "\n")
 	}
 	return looks, nil
+}
+
+func parseOne(out, socket string) (Pane, error) {
+	looks, err := paneFields.parse(out, socket)
+	if err != nil || len(looks) != 1 {
+		return Pane{}, errors.Join(errors.New("tmux did not describe the pane"), err)
+	}
+	return looks[0].Pane, nil
 }

@@ -60,10 +60,15 @@ func (p Pane) SetOption(ctx context.Context, name, value string) error {
 	return err
 }
 
-// NameWindow names the pane's window, which ends its automatic naming.
-func (p Pane) NameWindow(ctx context.Context, name string) error {
-	_, err := p.run(ctx, "rename-window", "-t", p.ID, "--", unexpanded(name))
-	return err
+// NameWindow names the pane's window, which ends its automatic naming. tmux changes
+// some characters, so it returns the name that a later look will give.
+func (p Pane) NameWindow(ctx context.Context, name string) (string, error) {
+	out, err := p.run(ctx, "rename-window", "-t", p.ID, "--", unexpanded(name), ";", "display-message", "-p", "-t", p.ID, paneFields.format())
+	if err != nil {
+		return "", err
+	}
+	named, err := parseOne(out, p.Server.Socket)
+	return named.Window.Name, err
 }
 
 // AutoNameWindow turns automatic naming back on, by inheritance if that is enough.
@@ -107,11 +112,7 @@ func NewWindow(ctx context.Context, socket, session string, program Program) (Pa
 	if err != nil {
 		return Pane{}, err
 	}
-	looks, err := paneFields.parse(out, socket)
-	if err != nil || len(looks) != 1 {
-		return Pane{}, errors.Join(errors.New("tmux did not describe the new window"), err)
-	}
-	return looks[0].Pane, nil
+	return parseOne(out, socket)
 }
 
 func newWindow(ctx context.Context, socket, session string, program Program) (string, error) {

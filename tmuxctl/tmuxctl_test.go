@@ -169,7 +169,9 @@ func TestUsersTextStaysText(t *testing.T) {
 		made, _ := os.ReadFile(filepath.Join(dir, "made"))
 		return string(made) == hostile+" /given\n"
 	})
-	s.ok(pane.NameWindow(t.Context(), "-"+hostile))
+	if named, err := pane.NameWindow(t.Context(), "-"+hostile); named != "-"+hostile || err != nil {
+		t.Errorf("the window is named %q: %v", named, err)
+	}
 	s.ok(pane.SetOption(t.Context(), "@note", hostile))
 
 	look := s.look(pane.ID)

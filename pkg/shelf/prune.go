@@ -16,19 +16,32 @@ func (s Shelf) pruneUnrecorded() error {
 	ids, err := s.ids()
 	errs := []error{err}
 	for _, id := range ids {
-		dir := filepath.Join(s.dir, "sessions", id)
-		if !missing(filepath.Join(dir, string(recordFile))) {
-			continue
+		if dir := filepath.Join(s.dir, "sessions", id); missing(filepath.Join(dir, string(recordFile))) {
+			errs = append(errs, removeSavedAhead(dir))
 		}
-		entries, _ := os.ReadDir(dir) // what cannot be read stays
-		for _, entry := range entries {
-			if savedAhead(entry.Name()) {
-				errs = append(errs, os.Remove(filepath.Join(dir, entry.Name())))
-			}
-		}
-		_ = os.Remove(dir) // it goes only if it is empty
 	}
 	return errors.Join(errs...)
+}
+
+// Withdraw deletes what a park that was undone had saved. A transcript is from an
+// earlier park, whose record was damaged, and it stays along with its card.
+func (s Shelf) Withdraw(id string) error {
+	transcript, err := s.Path(id, savedTranscript)
+	if err != nil || missing(transcript) {
+		return s.Remove(id)
+	}
+	return removeSavedAhead(filepath.Dir(transcript))
+}
+
+func removeSavedAhead(dir string) (err error) {
+	entries, _ := os.ReadDir(dir) // what cannot be read stays
+	for _, entry := range entries {
+		if savedAhead(entry.Name()) {
+			err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
+		}
+	}
+	_ = os.Remove(dir) // it goes only if it is empty
+	return err
 }
 
 // savedAhead reports whether a park writes this file before its record stands.

@@ -143,7 +143,10 @@ func (s Shelf) Save(r Record) error {
 		return err
 	}
 	r.Version = recordVersion
-	return writeJSON(path, r)
+	if err := writeJSON(path, r); err != nil {
+		return err
+	}
+	return syncFolder(path)
 }
 
 // Load reads a session's record. The error is fs.ErrNotExist if there is none.

@@ -14,9 +14,11 @@
 package shelf
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -131,12 +133,32 @@ func (s Shelf) CheckWritable() error {
 	return ignoreMissing(os.Remove(path))
 }
 
-func replace(path string, data []byte) error {
+func replace(path string, data []byte) error { return replaceFrom(path, bytes.NewReader(data)) }
+
+// replaceFrom goes around renameio.WriteFile, which keeps an old file's mode.
+func replaceFrom(path string, content io.Reader) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return err
+	}
+	if _, err = io.Copy(pending.File, content); err == nil {
+		err = pending.CloseAtomicallyReplace()
+	}
+	return errors.Join(err, pending.Cleanup())
+}
+
+// syncFolder makes a file's new name outlast a power cut, which renameio does not.
+func syncFolder(path string) error {
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	_ = folder.Sync() // some file systems cannot, and the file itself is synced
+	return folder.Close()
 }
 
 func writeJSON[T any](path string, value T) error {

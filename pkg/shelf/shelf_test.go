@@ -123,3 +123,25 @@ func TestTornLineCostsOnlyItself(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
+
+func TestAReplacedFileIsPrivateAgain(t *testing.T) {
+	s := At(t.TempDir())
+	path, _ := s.Path("a", Screen)
+	must(t, errors.Join(s.Write("a", Screen, nil), os.Chmod(path, 0o644), s.Write("a", Screen, []byte("secret"))))
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
+
+func TestWithdrawKeepsWhatAnEarlierParkSaved(t *testing.T) {
+	s := At(t.TempDir())
+	for _, id := range []string{"first", "again"} {
+		must(t, errors.Join(s.Save(parked(id)), s.Write(id, Screen, nil), s.Write(id, Card, nil)))
+	}
+	must(t, errors.Join(s.Write("again", savedTranscript, nil), s.Withdraw("first"), s.Withdraw("again")))
+	left, err := fs.Glob(os.DirFS(s.dir), "sessions/*/*")
+	must(t, err)
+	if diff := cmp.Diff([]string{"sessions/again/card.json", "sessions/again/transcript.jsonl"}, left); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -3,13 +3,10 @@ package shelf
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/google/renameio/v2"
 
 	"github.com/reaper/reaper/pkg/agent"
 )
@@ -148,15 +145,5 @@ func duplicate(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
-		return err
-	}
-	pending, err := renameio.NewPendingFile(to, renameio.WithTempDir(filepath.Dir(to)), renameio.WithStaticPermissions(0o600))
-	if err != nil {
-		return err
-	}
-	if _, err := io.Copy(pending.File, source); err != nil {
-		return errors.Join(err, pending.Cleanup())
-	}
-	return errors.Join(pending.CloseAtomicallyReplace(), pending.Cleanup())
+	return replaceFrom(to, source)
 }

@@ -16,11 +16,11 @@ var (
 	second = Holder{ID: "bbbb", Resume: "claude --resume bbbb", Card: "# Second card"}
 )
 
-func sync(t *testing.T, root string, holders ...Holder) Hold {
+func sync(t *testing.T, root string, holders ...Holder) []string {
 	t.Helper()
-	hold, err := Sync(t.Context(), root, holders)
+	notes, err := Sync(t.Context(), root, holders)
 	must(t, err)
-	return hold
+	return notes
 }
 
 func TestTwoSessionsHoldAWorktreeUntilBothHaveLeft(t *testing.T) {
@@ -28,8 +28,8 @@ func TestTwoSessionsHoldAWorktreeUntilBothHaveLeft(t *testing.T) {
 	root := newLinked(t, repo, "feat")
 	rules := read(t, repo, ".git/info/exclude")
 	for _, holders := range [][]Holder{{first}, {first}, {first, second}, {second}} {
-		if hold := sync(t, root, holders...); hold.Notes != nil {
-			t.Fatalf("hold = %+v", hold)
+		if notes := sync(t, root, holders...); notes != nil {
+			t.Fatalf("notes = %q", notes)
 		}
 		if _, err := trySh(t, repo, "git worktree remove --force ../feat"); !said(err, "reaper:") {
 			t.Fatalf("git worktree remove: %v", err)
@@ -56,8 +56,8 @@ func TestNoticeStaysHiddenWhileAnotherTreeHasOne(t *testing.T) {
 	root := newLinked(t, repo, "feat")
 	write(t, repo, ".git/info/exclude", "*.log")
 	write(t, repo, "a.log", "")
-	if hold := sync(t, repo, first); hold.Notes != nil || exists(repo, ".git/locked") || !exists(repo, noticeName) {
-		t.Errorf("hold of the main tree = %+v", hold)
+	if notes := sync(t, repo, first); notes != nil || exists(repo, ".git/locked") || !exists(repo, noticeName) {
+		t.Errorf("notes of the main tree = %q", notes)
 	}
 	sync(t, root, second)
 	sync(t, root)
@@ -85,8 +85,8 @@ func TestOtherLocks(t *testing.T) {
 		repo := newRepo(t)
 		root := newLinked(t, repo, "feat")
 		sh(t, repo, "git worktree lock --reason '"+reason+"' ../feat")
-		if hold := sync(t, root, first); strings.HasPrefix(read(t, repo, lock), lockPrefix) != replaced || (hold.Notes == nil) != replaced {
-			t.Errorf("%q: hold = %+v", reason, hold)
+		if notes := sync(t, root, first); strings.HasPrefix(read(t, repo, lock), lockPrefix) != replaced || (notes == nil) != replaced {
+			t.Errorf("%q: notes = %+v", reason, notes)
 		}
 		sync(t, root)
 		if exists(repo, lock) == replaced || !replaced && strings.TrimSpace(read(t, repo, lock)) != reason {
@@ -114,8 +114,8 @@ func TestOtherNoticesAreNeverTouched(t *testing.T) {
 			sh(t, repo, script)
 			const look = "ls -dlis PARKED.md; cat PARKED.md; ls ..; true"
 			before := sh(t, repo, look)
-			if hold := sync(t, repo, second); len(hold.Notes) != 1 {
-				t.Errorf("hold = %+v", hold)
+			if notes := sync(t, repo, second); len(notes) != 1 {
+				t.Errorf("notes = %q", notes)
 			}
 			sync(t, repo)
 			if after := sh(t, repo, look); after != before {

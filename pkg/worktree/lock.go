@@ -25,7 +25,7 @@ const (
 // because git can replace a lock only by leaving the tree unlocked for a moment.
 func (t tree) lockFile() string { return filepath.Join(t.gitDir, "locked") }
 
-func (t tree) lock(hold *Hold) error {
+func (t tree) lock(note func(string)) error {
 	if !t.linked() {
 		return nil
 	}
@@ -38,7 +38,7 @@ func (t tree) lock(hold *Hold) error {
 	case abandoned(reason):
 		err = renameio.WriteFile(t.lockFile(), []byte(lockReason+"\n"), 0o644)
 	default:
-		hold.Notes = append(hold.Notes, fmt.Sprintf("the worktree keeps the lock that it already had (%q)", reason))
+		note(fmt.Sprintf("the worktree keeps the lock that it already had (%q)", reason))
 		return nil
 	}
 	if err != nil {

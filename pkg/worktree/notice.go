@@ -22,7 +22,7 @@ const (
 	excludeEntry = "# added by reaper while a session is parked\n/" + noticeName + "\n"
 )
 
-func (t tree) postNotice(ctx context.Context, holders []Holder, hold *Hold) error {
+func (t tree) postNotice(ctx context.Context, holders []Holder, note func(string)) error {
 	path := filepath.Join(t.root, noticeName)
 	tracked, err := t.tracks(ctx, noticeName)
 	if err != nil {
@@ -31,7 +31,7 @@ func (t tree) postNotice(ctx context.Context, holders []Holder, hold *Hold) erro
 	_, err = os.Lstat(path)
 	exists := err == nil
 	if tracked || exists && !isOurNotice(path) {
-		hold.Notes = append(hold.Notes, "the worktree has a "+noticeName+" of its own, which is left as it is")
+		note("the worktree has a " + noticeName + " of its own, which is left as it is")
 		return nil
 	}
 	hidden, err := t.hideNotice(ctx)
@@ -39,7 +39,7 @@ func (t tree) postNotice(ctx context.Context, holders []Holder, hold *Hold) erro
 		return fmt.Errorf("hiding %s from git: %w", noticeName, err)
 	}
 	if !hidden {
-		hold.Notes = append(hold.Notes, "no "+noticeName+" is left, since a .gitignore rule would let it be committed")
+		note("no " + noticeName + " is left, since a .gitignore rule would let it be committed")
 		return t.removeNotice(ctx)
 	}
 	if exists {

@@ -157,6 +157,21 @@ func TestStandinAgentsThatExitBadly(t *testing.T) {
 	closed.WaitRecord("pane-gone")
 }
 
+func TestStandinExitHintThatDisagreesGetsNoCommand(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{Env: []string{"STANDIN_EXIT=misname"}})
+	l.ParkNow("--idle", "0").WantCode(1)
+	a.WaitPrompt()
+	if record := l.Status().Of(a); a.CommandLine() != "" || !strings.Contains(record.Warning, "named the conversation 00000000") {
+		t.Errorf("the command line is %q, and the record %+v", a.CommandLine(), record)
+	}
+
+	// That hint is still on the screen, and says nothing of the next session there.
+	next := l.Claude(lab.Launch{In: a.Pane})
+	atOnce(l, "pasted", next, func(lab.Step) { next.Signal(syscall.SIGKILL) })
+	l.ParkNow("--idle", "0").WantParked(next)
+}
+
 // This waits out all of reaper's patience, and does little else meanwhile.
 func TestStandinAgentsThatOutlastThePatience(t *testing.T) {
 	l := newLab(t)

@@ -76,7 +76,11 @@ func (s *session) shutDown() {
 		s.noteState()
 		started := s.registry.StartedAt
 		s.log.note(entry{Type: "cost-state", StartTime: started, TotalDuration: time.Now().UnixMilli() - started})
-		fmt.Printf("\nResume this session with:\nclaude --resume %s\n", s.log.id)
+		id := s.log.id
+		if s.knobs.fault == misnameSession {
+			id = "00000000-0000-4000-8000-000000000000"
+		}
+		fmt.Printf("\nResume this session with:\nclaude --resume %s\n", id)
 	}
 	for _, server := range s.servers {
 		server.stop()

@@ -17,6 +17,7 @@ const (
 	refuseExit       exitFault = "refuse"
 	shrinkTranscript exitFault = "shrink"
 	moveToBackground exitFault = "background"
+	misnameSession   exitFault = "misname"
 )
 
 // knobs are the STANDIN_ variables that act at exit.
@@ -28,8 +29,8 @@ type knobs struct {
 // applyKnobs reads the STANDIN_ variables, and starts those that act at once.
 func applyKnobs() (k knobs, err error) {
 	k.fault = exitFault(os.Getenv("STANDIN_EXIT"))
-	if !slices.Contains([]exitFault{"", refuseExit, shrinkTranscript, moveToBackground}, k.fault) {
-		return k, fmt.Errorf("STANDIN_EXIT: %q is not refuse, shrink or background", k.fault)
+	if !slices.Contains([]exitFault{"", refuseExit, shrinkTranscript, moveToBackground, misnameSession}, k.fault) {
+		return k, fmt.Errorf("STANDIN_EXIT: %q is not refuse, shrink, background or misname", k.fault)
 	}
 	if k.delay, err = time.ParseDuration(cmp.Or(os.Getenv("STANDIN_EXIT_DELAY"), "0")); err != nil {
 		return k, fmt.Errorf("STANDIN_EXIT_DELAY: %w", err)

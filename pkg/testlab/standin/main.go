@@ -10,6 +10,7 @@
 //	STANDIN_EXIT=refuse       ignore /exit, SIGTERM and SIGHUP
 //	STANDIN_EXIT=shrink       cut the transcript to a quarter on exit
 //	STANDIN_EXIT=background   on /exit, leave the session running in a detached process
+//	STANDIN_EXIT=misname      give another session's id in the exit hint
 //	STANDIN_NUDGE=TEXT        the prompt of the turn that SIGUSR1 starts, with no key pressed
 //
 // It has no vim keys, hooks, plugins or compaction, and its cron jobs never fire.
