@@ -90,9 +90,7 @@ func (r *Reaper) admit(ctx context.Context, group pressure.Group, locked bool) e
 
 // largest lists the few live sessions that hold most of scope.
 func largest(v *survey, scope pressure.Scope) string {
-	sessions := slices.DeleteFunc(slices.Clone(v.sessions), func(s *session) bool {
-		return !scope.Holds(s.group()) || !s.Process.Alive()
-	})
+	sessions := v.where(func(s *session) bool { return scope.Holds(s.group()) && s.Process.Alive() })
 	slices.SortFunc(sessions, func(a, b *session) int { return cmp.Compare(b.Memory, a.Memory) })
 	var list strings.Builder
 	for _, s := range sessions[:min(len(sessions), 3)] {

@@ -11,22 +11,25 @@ import (
 )
 
 // named returns the sessions that names pick out, or all if there are no names,
-// and the names that fit none.
+// and the names that fit none. A title counts last, and only if no other session has it.
 func (v *survey) named(names []string) (sessions []*session, unmatched []string) {
 	if len(names) == 0 {
 		return v.sessions, nil
 	}
-	for _, s := range v.sessions {
-		if slices.ContainsFunc(names, func(name string) bool { return v.answersTo(s, name) }) {
-			sessions = append(sessions, s)
-		}
-	}
 	for _, name := range names {
-		if !slices.ContainsFunc(sessions, func(s *session) bool { return v.answersTo(s, name) }) {
+		found := v.where(func(s *session) bool { return v.answersTo(s, name) })
+		if titled := v.where(func(s *session) bool { return s.name() == name }); len(found) == 0 && len(titled) == 1 {
+			found = titled
+		}
+		if sessions = append(sessions, found...); len(found) == 0 {
 			unmatched = append(unmatched, name)
 		}
 	}
-	return sessions, unmatched
+	return v.where(func(s *session) bool { return slices.Contains(sessions, s) }), unmatched
+}
+
+func (v *survey) where(wanted func(*session) bool) []*session {
+	return slices.DeleteFunc(slices.Clone(v.sessions), func(s *session) bool { return !wanted(s) })
 }
 
 // shortestPrefix is the length of the ids in tables, which no pid reaches.

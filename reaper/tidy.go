@@ -138,7 +138,10 @@ func (r *Reaper) usedSince(record shelf.Record) (time.Time, bool) {
 
 // resumedAt is the chore for a session that has come back.
 func (r *Reaper) resumedAt(at time.Time) func(context.Context, shelf.Record) error {
-	return func(ctx context.Context, record shelf.Record) error { return r.archive(ctx, record, shelf.Resumed, at) }
+	return func(ctx context.Context, record shelf.Record) error {
+		r.log.Infof("%s was resumed after %s", nameOf(record.Title, record.Launch.Dir), units.Age(max(at.Sub(record.ParkedAt), 0)))
+		return r.archive(ctx, record, shelf.Resumed, at)
+	}
 }
 
 // archive ends a session's stay on the shelf.
@@ -159,7 +162,6 @@ func (r *Reaper) archive(ctx context.Context, record shelf.Record, state shelf.S
 	if state == shelf.Resumed && wasWaiting {
 		away := max(at.Sub(record.ParkedAt), 0)
 		r.note(shelf.Event{Kind: shelf.EventResume, ID: record.ID, Agent: record.Agent, Trigger: record.Trigger, Seconds: away.Seconds()})
-		r.log.Infof("%s was resumed after %s", nameOf(record.Title, record.Launch.Dir), units.Age(away))
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func requestFlags(command *cobra.Command, request *reaper.Request) {
 		request.Idle = &idle
 		return err
 	})
-	flags.Func("only", "a `LIST` of pids, pane ids, tmux targets or session ids", func(text string) error {
+	flags.Func("only", "a `LIST` of titles, panes, pids or session ids", func(text string) error {
 		for name := range strings.SplitSeq(text, ",") {
 			if name = strings.TrimSpace(name); name != "" {
 				request.Only = append(request.Only, name)

@@ -42,7 +42,7 @@ func (a *app) listCommand() *cobra.Command {
 func (a *app) printReport(report reaper.Report, request reaper.Request, asJSON bool) error {
 	a.warn(report.Problem)
 	for _, name := range report.Unmatched {
-		a.err.Say("No live session matches %q.", name)
+		a.err.Say("No live session matches %q. Give its pane, or a title that no other has.", name)
 	}
 	switch {
 	case asJSON:

@@ -11,6 +11,7 @@ import (
 	"github.com/reaper/reaper/cmd/reaper/internal/display"
 	"github.com/reaper/reaper/internal/plain"
 	"github.com/reaper/reaper/internal/units"
+	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper"
 )
 
@@ -53,8 +54,12 @@ func (a *app) showCommand() *cobra.Command {
 
 func (a *app) printEntry(entry reaper.Entry) {
 	a.printMarkdown(entry.Card.Markdown() + aftermath(entry.Parked))
-	a.out.Say("\nA %s session, parked %s ago (%s); now %s.",
-		strings.TrimSpace(entry.Agent+" "+entry.Version), units.Age(time.Since(entry.ParkedAt)), entry.Trigger, entry.State)
+	since := ""
+	if entry.State != shelf.Parked {
+		since = "; now " + string(entry.State)
+	}
+	a.out.Say("\nA %s session, parked %s ago (%s)%s.",
+		strings.TrimSpace(entry.Agent+" "+entry.Version), units.Age(time.Since(entry.ParkedAt)), entry.Trigger, since)
 	fmt.Fprintln(a.out, plain.Text(entry.Resume))
 }
 

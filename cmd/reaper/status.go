@@ -193,12 +193,14 @@ func (a *app) printParked(parked []reaper.Parked) {
 		return
 	}
 	var freed int64
+	var restorable bool
 	rows := make([]display.Row, len(parked))
 	for i, p := range parked {
 		state := display.Cell{Text: fmt.Sprintf("%s (%s)", p.State, p.Trigger)}
 		if p.Warning != "" {
 			state = display.Cell{Text: state.Text + ", but " + p.Warning, Style: display.Red}
 		}
+		restorable = restorable || p.State == shelf.PaneGone && p.Pane != ""
 		if p.State != shelf.Parked {
 			p.Target = ""
 		}
@@ -212,4 +214,7 @@ func (a *app) printParked(parked []reaper.Parked) {
 		{Title: "PARKED", Share: 35}, {Title: "PANE", Share: 13}, {Title: "AGO", Right: true}, {Title: "FREED", Right: true}, {Title: "STATE"},
 	}, rows)
 	a.out.Say("\n%s parked, which freed %s", units.Count(len(parked), "session"), units.Size(freed))
+	if restorable {
+		a.out.Say(`"reaper restore" gives a window to each whose pane is gone`)
+	}
 }

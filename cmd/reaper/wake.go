@@ -21,7 +21,7 @@ PANE is a pane id, such as %4.`,
 		ValidArgsFunction: a.completeSession,
 	}
 	all := command.Flags().Bool("all", false, "wake every parked pane, one after another")
-	dwell := command.Flags().Duration("if-watched", 0, "wake PANE only if it has the focus for this `long`")
+	dwell := command.Flags().Duration("if-watched", 0, "wake PANE only if it keeps the focus for `D`, such as 2s")
 	command.MarkFlagsMutuallyExclusive("all", "if-watched")
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if *all != (len(args) == 0) || len(args) > 1 {

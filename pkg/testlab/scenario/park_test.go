@@ -157,3 +157,15 @@ func TestAParkPassesItsStepsInOrder(t *testing.T) {
 		t.Errorf("the steps were %v, want %v", steps, lab.Steps)
 	}
 }
+
+func TestStandinOnlyTakesATitleThatNoOtherHas(t *testing.T) {
+	l := newLab(t)
+	titled := func(title string) *lab.Agent { return l.Claude(lab.Launch{Flags: []string{"--name", title}}) }
+	first := titled("twin")
+	agents := []*lab.Agent{first, titled("twin"), titled(first.ID), titled("api")}
+
+	l.ParkNow("--only", "twin,api").WantCode(1)
+	wantRunning(t, agents, true, true, true, false)
+	l.ParkNow("--only", first.ID).WantCode(0)
+	wantRunning(t, agents, false, true, true, false)
+}

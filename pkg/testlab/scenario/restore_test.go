@@ -67,6 +67,9 @@ func TestRestoreBringsBackTheParkedAndTheLost(t *testing.T) {
 			waitForgotten(l, exited)
 			endTmuxServer(t, l, signal)
 
+			if status := l.Reaper("status").Stdout; !strings.Contains(status, `"reaper restore"`) {
+				t.Errorf("status does not point the way:\n%s", status)
+			}
 			wantRestored(t, l, parked, live)
 			wantRestored(t, l)
 			if got, want := parked.Format("#S #W #{pane_current_command} #{pane_current_path}"), "lab api zsh "+dir; got != want {

@@ -29,7 +29,7 @@ const (
 const LingerCommand = "loginctl enable-linger"
 
 // ErrNoManager means that there is nothing to install into, as in a container.
-var ErrNoManager = errors.New("no service manager")
+var ErrNoManager = errors.New("no service manager was found")
 
 // Manager is the user's service manager. Each method has a deadline of its own.
 type Manager interface {

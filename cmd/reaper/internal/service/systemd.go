@@ -32,10 +32,10 @@ type systemd struct {
 func detectSystemd(home string) (Manager, error) {
 	runtimeDir := os.Getenv("XDG_RUNTIME_DIR")
 	if !filepath.IsAbs(runtimeDir) {
-		return nil, fmt.Errorf("%w: XDG_RUNTIME_DIR is not set, as in a container or after su", ErrNoManager)
+		return nil, fmt.Errorf("%w (XDG_RUNTIME_DIR is not set, as in a container or after su)", ErrNoManager)
 	}
 	if _, err := os.Stat(privateSocket(runtimeDir)); err != nil {
-		return nil, fmt.Errorf("%w: systemd is not running for this user (%w)", ErrNoManager, err)
+		return nil, fmt.Errorf("%w (systemd is not running for this user)", ErrNoManager)
 	}
 	return &systemd{
 		home:         home,
