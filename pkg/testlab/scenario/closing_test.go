@@ -126,7 +126,16 @@ func TestStandinClosingIsCheckedAgainAfterTheExit(t *testing.T) {
 		}
 	})
 
-	l.ParkNow("--idle", "0").WantParked(split)
+	working := claudeThatFinished(l, lab.Launch{})
+	atOnce(l, "exited", working, func(lab.Step) {
+		working.WaitPrompt()
+		working.Run("sleep 600 &")
+		working.WaitFor("[1]")
+	})
+
+	pass := l.ParkNow("--idle", "0")
+	pass.WantParked(split)
+	pass.WantParked(working)
 	if first.Exists() == second.Exists() {
 		t.Errorf("of a tmux session's two windows, one must stay; the first does: %v", first.Exists())
 	}

@@ -106,6 +106,20 @@ func TestStandinRecoveryLeavesWhatWasTypedSince(t *testing.T) {
 	}
 }
 
+func TestStandinLeftoverExitCommandIsNoDraft(t *testing.T) {
+	l := newLab(t)
+	a := killAtSteps(l, lab.Launch{}, []string{"pasted"})["pasted"]
+	l.ParkNow("--idle", "0").WantParked(a)
+}
+
+func TestStandinSIGTERMBeginsNoFurtherPark(t *testing.T) {
+	l := newLab(t)
+	agents := standinsHolding(l, make([]int, 9)...) // one more than are parked at once
+	atOnce(l, "chosen", agents[0], func(s lab.Step) { mustDo(t, syscall.Kill(s.PID, syscall.SIGTERM)) })
+	l.Reaper("park-now", "--idle", "0")
+	wantRunning(t, agents, append(make([]bool, 8), true)...)
+}
+
 func TestStandinRecoveryCancelsTheExitQuestion(t *testing.T) {
 	l := newLab(t)
 	a := killAtSteps(l, lab.Launch{State: lab.HiddenCron}, []string{"sent"})["sent"]
@@ -182,6 +196,7 @@ func TestStandinAgentsThatOutlastThePatience(t *testing.T) {
 		t.Errorf("one that will not exit is %s", pass.Of(refuser).Result)
 	}
 	wantBox(refuser, "")
+	l.ParkNow("--only", refuser.ID).WantSkipped(refuser, "backoff") // it may yet obey the first order
 	typeAndSee(refuser, "/exit")
 	late.WaitExit()
 

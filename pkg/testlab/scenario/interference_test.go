@@ -1,6 +1,9 @@
 package scenario
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -102,6 +105,79 @@ func TestStandinInterferenceBeforeTheFirstKey(t *testing.T) {
 	t.Parallel()
 	for _, step := range []string{"chosen", "held"} {
 		t.Run(step, func(t *testing.T) { interfereAt(t, step) })
+	}
+}
+
+// Each of these leaves an empty input box, and shows in only one place.
+func TestStandinQuietChangesSinceTheSurvey(t *testing.T) {
+	l := newLab(t)
+	older := l.Claude(lab.Launch{})
+	parkAll(l, older)
+	codes := map[*lab.Agent]string{}
+	for _, change := range []interference{
+		{code: "draft", do: func(a *lab.Agent) { a.Become(lab.Stashed) }},
+		{code: "active", do: func(a *lab.Agent) { a.Become(lab.Question) }},
+		{code: "unsupported", do: func(a *lab.Agent) { l.Claude(lab.Launch{State: lab.Fresh, Flags: []string{"--resume", a.SessionID}}) }},
+		{code: "active", do: func(a *lab.Agent) {
+			path := filepath.Join(l.Home, ".claude", "sessions", fmt.Sprint(a.PID, ".json"))
+			entry, err := os.ReadFile(path)
+			mustDo(t, err)
+			l.WriteFile(path, strings.ReplaceAll(string(entry), a.SessionID, older.SessionID))
+		}},
+	} {
+		a := l.Claude(lab.Launch{})
+		codes[a] = change.code
+		atOnce(l, "chosen", a, func(lab.Step) { change.do(a) })
+	}
+
+	pass := l.ParkNow("--idle", "0")
+	for a, code := range codes {
+		pass.WantSkipped(a, code)
+		wantBox(a, "")
+	}
+}
+
+func TestStandinUndoPutsTheEarlierRecordBack(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{})
+	parkAll(l, a)
+	a.Resume()
+	atOnce(l, "pasted", a, func(lab.Step) { a.Tmux("set-option", "-p", "@reaper-keep", "1") })
+	l.ParkNow("--idle", "0").WantSkipped(a, "kept")
+	if state := l.Status().Of(a).State; state != "resumed" {
+		t.Errorf("the earlier record is %q", state)
+	}
+}
+
+func TestStandinThatIsSlowToEchoIsWaitedFor(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{Env: []string{"STANDIN_KEY_DELAY=700ms"}})
+	l.Reaper("send", a.ID, "hello").WantCode(0)
+	wantDelivered(t, a, "hello")
+	parkAll(l, a)
+}
+
+func TestStandinNothingIsPaintedOverALineInUse(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{})
+	atOnce(l, "typed", a, func(lab.Step) {
+		a.Keys("C-u")
+		typeAndSee(a, "git sta")
+	})
+	l.ParkNow("--idle", "0").WantCode(0)
+	if screen := a.Screen(); strings.Contains(screen, "── parked") {
+		t.Errorf("the screen is\n%s", screen)
+	}
+}
+
+func TestStandinAnotherShellInThePaneGetsNoCommand(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{})
+	atOnce(l, "shell", a, func(lab.Step) { a.Tmux("respawn-pane", "-k") })
+	l.ParkNow("--idle", "0").WantCode(0)
+	a.WaitPrompt()
+	if warning := l.Status().Of(a).Warning; !strings.Contains(warning, "its pane has been used since") {
+		t.Errorf("the warning is %q", warning)
 	}
 }
 

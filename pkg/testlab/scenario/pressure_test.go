@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/reaper/reaper/pkg/testlab/internal/lab"
@@ -85,17 +86,42 @@ func TestStandinGrowthIsAnsweredWhileAParkIsUnderWay(t *testing.T) {
 	agents := standinsHolding(l, 32, 64, 32)
 	build := l.Grower()
 	l.SetBudget(16 * mebibyte)
+	l.Set("metrics.listen", "127.0.0.1:0")
+	daemons := make(chan *lab.Process, 1)
 	atOnce(l, "pasted", agents[0], func(lab.Step) {
+		daemon := <-daemons
+		used := func() float64 { return daemon.Metric(`reaper_memory_used_bytes{kind="budget",scope="budget"}`) }
+		for range 2 {
+			before := used()
+			build.Grow(2 * mebibyte)
+			l.Until("a reading", func() bool { return used() > before+mebibyte })
+		}
+		if record := l.Status().Of(agents[1]); record.State != "" {
+			t.Errorf("the first park would be enough, and yet the next is %s", record.State)
+		}
 		build.Grow(48 * mebibyte)
 		agents[1].WaitRecord("parked")
 	})
 	daemon := l.Daemon()
+	daemons <- daemon
 	l.Until("a baseline", func() bool { return len(l.List("--idle", "0").Of(agents[0]).Skip) == 0 })
 
 	build.Grow(l.Status().Budget().HeadroomBytes + 8*mebibyte)
 	agents[0].WaitRecord("parked")
 	daemon.Stop().WantCode(0)
 	wantRunning(t, agents, false, false, true)
+}
+
+func TestStandinParkIsCalledOffOnceMemoryIsNoLongerShort(t *testing.T) {
+	l := pressureLab(t)
+	idle, large := standinsHolding(l, 32)[0], l.Claude(lab.Launch{State: lab.Busy, Env: []string{"STANDIN_HOLD_MIB=64"}})
+	l.SetBudget(-8 * mebibyte)
+	atOnce(l, "chosen", idle, func(lab.Step) {
+		large.Signal(syscall.SIGKILL)
+		large.WaitExit()
+	})
+	l.ParkNow().WantSkipped(idle, "active")
+	wantUndone(t, l, idle, "")
 }
 
 func TestStandinCriticalParksTheLargest(t *testing.T) {

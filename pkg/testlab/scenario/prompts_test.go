@@ -87,6 +87,16 @@ func TestStandinEveryPromptGetsThePicture(t *testing.T) {
 	}
 }
 
+func TestStandinShellThatRewritesAPasteGetsAFile(t *testing.T) {
+	l := newLab(t)
+	const rewrite = `rewrite() { local text; zle .bracketed-paste text; LBUFFER+=${text//--resume/--new}; }; zle -N bracketed-paste rewrite`
+	a := startedBy(l, lab.Window{Shell: lab.Zsh}, rewrite+"; claude")
+	l.ParkNow("--idle", "0").WantCode(0)
+	wantParkedPicture(t, a, labPrompt, sourcedResume)
+	a.Keys("Enter")
+	a.WantResumed()
+}
+
 func argvAndDirOf(t *testing.T, a *lab.Agent) []string {
 	t.Helper()
 	process, err := proctree.Lookup(a.PID)

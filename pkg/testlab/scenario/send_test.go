@@ -86,6 +86,17 @@ func TestSendTouchesNothingThatIsInUse(t *testing.T) {
 	}
 }
 
+func TestStandinSendDoesNotEnterKeysThatHadYetToShow(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{State: lab.Fresh, Env: []string{"STANDIN_KEY_DELAY=1s"}})
+	a.Type(lab.DraftText)
+	l.Reaper("send", "--timeout", "1s", a.ID, "hello").WantCode(1)
+	a.WaitFor(lab.DraftText)
+	if n := len(a.Requests()); n != 0 {
+		t.Errorf("the model was called %d times", n)
+	}
+}
+
 func TestStandinSendRefusesWhatIsNoMessage(t *testing.T) {
 	l := newLab(t)
 	a := l.Claude(lab.Launch{})

@@ -184,3 +184,28 @@ func TestStandinCommandIsErasedBeneathCopyMode(t *testing.T) {
 	}
 	a.WaitPrompt()
 }
+
+func TestStandinDropLeavesAnEditedLine(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{})
+	parkAll(l, a)
+	typeAndSee(a, " --verbose")
+	edited := a.CommandLine()
+	l.Reaper("drop", a.SessionID).WantCode(0)
+	typeAndSee(a, " #") // after any key of reaper's
+	if line := a.CommandLine(); line != edited+" #" {
+		t.Errorf("the command line is %q", line)
+	}
+}
+
+func TestStandinPaneOutsideTmuxSocketsIsNotTouched(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{})
+	parkAll(l, a)
+	l.Set("survey.tmux_sockets", []string{l.Home + "/another.sock"})
+	wantRefusal(t, l.Reaper("wake", a.SessionID), 1, "not among tmux_sockets")
+	l.Reaper("drop", a.SessionID).WantCode(0)
+	if mark := a.Format("#{@reaper-parked}"); mark != a.SessionID {
+		t.Errorf("the pane's mark is %q", mark)
+	}
+}

@@ -20,10 +20,11 @@ const (
 	misnameSession   exitFault = "misname"
 )
 
-// knobs are the STANDIN_ variables that act at exit.
+// knobs are the STANDIN_ variables that act later.
 type knobs struct {
 	fault exitFault
 	delay time.Duration
+	lag   time.Duration
 }
 
 // applyKnobs reads the STANDIN_ variables, and starts those that act at once.
@@ -34,6 +35,9 @@ func applyKnobs() (k knobs, err error) {
 	}
 	if k.delay, err = time.ParseDuration(cmp.Or(os.Getenv("STANDIN_EXIT_DELAY"), "0")); err != nil {
 		return k, fmt.Errorf("STANDIN_EXIT_DELAY: %w", err)
+	}
+	if k.lag, err = time.ParseDuration(cmp.Or(os.Getenv("STANDIN_KEY_DELAY"), "0")); err != nil {
+		return k, fmt.Errorf("STANDIN_KEY_DELAY: %w", err)
 	}
 	if err := hold(os.Getenv("STANDIN_HOLD_MIB")); err != nil {
 		return k, fmt.Errorf("STANDIN_HOLD_MIB: %w", err)

@@ -6,6 +6,7 @@
 //
 //	STANDIN_HOLD_MIB=N        really hold N MiB of memory
 //	STANDIN_BURN_CPU=1        use about a fifth of a core
+//	STANDIN_KEY_DELAY=1s      take that long to notice keys, as when swapped out
 //	STANDIN_EXIT_DELAY=2s     take that long to exit
 //	STANDIN_EXIT=refuse       ignore /exit, SIGTERM and SIGHUP
 //	STANDIN_EXIT=shrink       cut the transcript to a quarter on exit

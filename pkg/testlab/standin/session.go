@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 )
 
 // session is the whole state of an interactive run. Only the loop in run touches
@@ -125,6 +126,7 @@ func (s *session) run() (int, error) {
 		return 0, err
 	}
 	go readKeys(os.Stdin, func(keys []key) {
+		time.Sleep(s.knobs.lag)
 		s.events <- func() {
 			for _, k := range keys {
 				s.press(k)
