@@ -223,3 +223,30 @@ func TestSources(t *testing.T) {
 		t.Errorf("without a registry entry, got %+v", got)
 	}
 }
+
+// Most states show in several places. Each must be enough, since any may lag or change.
+func TestTheRegistryAloneIsEnough(t *testing.T) {
+	for status, want := range map[string]string{
+		`"busy"`: "busy", `"waiting"`: "dialog", `"shell"`: "background", `"idle","parkedJobId":"j"`: "dialog",
+	} {
+		s := newSession(t, filler(0, 0))
+		if s.editRegistry(`"idle"`, status); agenttest.Verdict(s.look(0).Skips) != want {
+			t.Errorf("with the status %s: got %v, want %s", status, s.look(0).Skips, want)
+		}
+	}
+	s := newSession(t, filler(0, 0))
+	check(t, os.Remove(registryPath(defaultHome(s.home), s.input.Tree[0].PID)))
+	if got := s.look(0).Skips; agenttest.Verdict(got) != "no-conversation" {
+		t.Errorf("with no entry: got %v", got)
+	}
+}
+
+func TestTheFooterAloneIsEnough(t *testing.T) {
+	for footer, want := range map[string]string{"esc to interrupt": "busy", "mode on · 2 shells": "background", "? for shortcuts": "park"} {
+		screen := boxed("", 2, 1)
+		screen.Text += footer + "\n"
+		if got := (Agent{}).ReadScreen(screen).Skips; agenttest.Verdict(got) != want {
+			t.Errorf("%q: got %v, want %s", footer, got, want)
+		}
+	}
+}

@@ -194,3 +194,11 @@ func FuzzReplayingTwiceChangesNothing(f *testing.F) {
 		}
 	})
 }
+
+func TestLaunchThatIsNotWhollyKnown(t *testing.T) {
+	for line, want := range map[string]string{"": "unknown-flag", "claude --settings here.json": "missing-file"} {
+		if _, skips := (move{to: t.TempDir()}).launch(parseCommandLine(strings.Fields(line)), idleID); agenttest.Verdict(skips) != want {
+			t.Errorf("%q, typed who knows where: got %v, want %s", line, skips, want)
+		}
+	}
+}

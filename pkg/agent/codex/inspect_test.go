@@ -235,3 +235,27 @@ func TestSources(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestNoThreadToResume(t *testing.T) {
+	tui := func(id proctree.ID, args ...string) []proctree.Detail {
+		return []proctree.Detail{{Process: proctree.Process{ID: id}, Argv: append([]string{"codex"}, args...)}}
+	}
+	self := agenttest.Must(proctree.Lookup(os.Getpid())).ID
+	for name, tc := range map[string]struct {
+		tree []proctree.Detail
+		want string
+	}{
+		"no process":      {nil, "unreadable"},
+		"one that's gone": {tui(proctree.ID{PID: self.PID}, noDaemon), "unreadable"},
+		"none opened yet": {tui(self, noDaemon), "no-conversation"},
+		"a remote one":    {tui(self, "--remote", "ws://host"), "unsupported"},
+	} {
+		if got := (Agent{}).Inspect(agent.Input{Tree: tc.tree}).Skips; agenttest.Verdict(got) != tc.want {
+			t.Errorf("%s: got %v, want %s", name, got, tc.want)
+		}
+	}
+	var skips agent.Skips
+	if chooseMain([]thread{{rollout: rollout{Parent: "p"}}}, &skips); !skips.Has(agent.Unreadable) {
+		t.Errorf("only a subagent's: got %v", skips)
+	}
+}

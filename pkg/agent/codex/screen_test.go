@@ -6,7 +6,9 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
+	"github.com/reaper/reaper/pkg/agent/internal/grid"
 )
 
 func TestReadScreen(t *testing.T) {
@@ -56,5 +58,17 @@ func TestFooterThatCouldHideASideConversation(t *testing.T) {
 	s.Text = strings.Replace(s.Text, " for shortcuts", "", 1)
 	if got := agenttest.Verdict(Agent{}.ReadScreen(s).Skips); got != "unreadable" {
 		t.Errorf("verdict = %s", got)
+	}
+}
+
+// Most states show in several places. Each must be enough, since any may be cut off or change.
+func TestEachSignAloneIsEnough(t *testing.T) {
+	var turn, queued, title, footer agent.Skips
+	readNotices(grid.Parse("Working (3s • esc to interrupt)\n"), &turn)
+	readNotices(grid.Parse("Queued follow-up inputs\n"), &queued)
+	readPaneTitle("[ ! ] Action Required", &title)
+	readFooter("Side from main thread · ? for shortcuts", true, &footer)
+	if !turn.Has(agent.Busy) || !queued.Has(agent.Busy) || !queued.Has(agent.Draft) || !title.Has(agent.Dialog) || !footer.Has(agent.Dialog) {
+		t.Errorf("a turn gives %v, a queue %v, an approval %v and a side conversation %v", turn, queued, title, footer)
 	}
 }

@@ -67,6 +67,7 @@ func TestInspectWithoutTheScreen(t *testing.T) {
 		"approval":           {"dialog", "dialog"},
 		"question":           {"dialog", "dialog"},
 		"picker":             {"dialog", "dialog"},
+		"subagent-on-screen": {"dialog", "dialog"},
 	} {
 		in := stage(t, state)
 		got := [2]string{agenttest.Verdict(Agent{}.Inspect(in).Skips)}
@@ -191,4 +192,17 @@ func FuzzPluginFiles(f *testing.F) {
 			t.Errorf("history = %+v", h)
 		}
 	})
+}
+
+func TestNothingToComeBackTo(t *testing.T) {
+	for want, change := range map[string]func(*agent.Input){
+		"unreadable":      func(in *agent.Input) { in.Tree = nil },
+		"no-conversation": func(in *agent.Input) { in.Tree[0].Env = append(in.Tree[0].Env, "OPENCODE_DB=:memory:") },
+		"missing-file":    func(in *agent.Input) { in.Tree[0].Dir += "/gone" },
+	} {
+		in := stage(t, "idle")
+		if change(&in); agenttest.Verdict(Agent{}.Inspect(in).Skips) != want {
+			t.Errorf("got %v, want %s", Agent{}.Inspect(in).Skips, want)
+		}
+	}
 }
