@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Usage: image.sh FOLDER
-# Leaves a Debian 13 guest in FOLDER: kernel, initrd and disk. It is built only
-# if this file has changed since the last time, and that needs root.
+# Usage: image.sh FOLDER SUITE
+# Leaves a guest of that Debian suite in FOLDER: kernel, initrd and disk. It is built
+# only if this file has changed since the last time, and that needs root.
 # DEBIAN_MIRROR names a mirror other than the one this machine's apt uses.
 set -euo pipefail
 
-folder=$1
+folder=$1 suite=$2
 recipe=$(sha256sum <"$0")
 [ "$(cat "$folder/recipe" 2>/dev/null)" != "$recipe" ] || exit 0
 if [ "$(id -u)" != 0 ]; then
@@ -29,7 +29,7 @@ put() { install -D -m "$1" /dev/stdin "$root$2"; }
 # With no mirror here, debootstrap takes its own.
 # shellcheck disable=SC2016 # apt expands it
 mirror=${DEBIAN_MIRROR:-$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n '1s,/$,,p' || true)}
-debootstrap --variant=minbase trixie "$root" ${mirror:+"$mirror"}
+debootstrap --variant=minbase "$suite" "$root" ${mirror:+"$mirror"}
 
 # Packages must not start their services on the machine that builds the image.
 put 755 /usr/sbin/policy-rc.d <<<$'#!/bin/sh\nexit 101'

@@ -16,16 +16,24 @@ swap_on() {
 	swapon /swap
 }
 
-tests() {
+test_v2() {
 	swap_on 128M
 	local status=0
 	# A page is charged to whoever read it first, and that should be the agents' slice.
 	sync && echo 3 >/proc/sys/vm/drop_caches
-	as_user env REAPER_LAB_AGENTS=/opt/agents vm.test -test.v || status=1
+	as_user env REAPER_LAB_AGENTS=/opt/agents vm.test -test.v -test.skip CgroupV1 || status=1
 	# The older way of ageing pages is the one in which reading a file makes it count as used.
 	echo n >/sys/kernel/mm/lru_gen/enabled
-	as_user vm.test -test.v || status=1
+	as_user vm.test -test.v -test.skip CgroupV1 || status=1
 	return $status
+}
+
+test_v1() {
+	local cgroup=/sys/fs/cgroup/memory/agents
+	mkdir $cgroup
+	echo 400M >$cgroup/memory.limit_in_bytes
+	chown dev $cgroup/cgroup.procs
+	as_user vm.test -test.v -test.run CgroupV1
 }
 
 # By default it waits for 30 s of pressure, which is longer than most of these builds last.

@@ -157,6 +157,13 @@ func TestStandinCapOfAContainer(t *testing.T) {
 	g.wantParkedFromAPane()
 }
 
+// The job boots again for this one, and makes the cgroup: on cgroup v1 a user cannot.
+func TestStandinCapOfCgroupV1(t *testing.T) {
+	g := New(t, lab.WithServerUnder("sh", "-c",
+		`echo $$ >/sys/fs/cgroup/memory/agents/cgroup.procs && XDG_RUNTIME_DIR=/none exec "$@"`, "sh"))
+	g.wantParkedFromAPane("(/agents)")
+}
+
 // wantParkedFromAPane runs the daemon inside the tmux server's cap of 400 MiB.
 func (g *Guest) wantParkedFromAPane() {
 	g.t.Helper()
