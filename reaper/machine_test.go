@@ -1,9 +1,13 @@
 package reaper
 
 import (
+	"path/filepath"
 	"testing"
 
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/agent/claude"
 	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/tmuxctl"
 )
 
 func TestSocketOf(t *testing.T) {
@@ -27,5 +31,49 @@ func TestSocketOf(t *testing.T) {
 		if got := m.socketOf(3); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestNoPaneIsAlwaysAReason(t *testing.T) {
+	server := proctree.Process{ID: proctree.ID{PID: 1}, Name: "tmux: server"}
+	root := proctree.Process{ID: proctree.ID{PID: 2}, Parent: 1}
+	for _, test := range []struct {
+		env  string
+		err  error
+		want agent.Code
+	}{
+		{"A=1", nil, agent.NotInTmux},
+		{"TMUX=/s,1,0", nil, agent.NotInTmux},
+		{"TMUX=/s,1,0", tmuxctl.ErrNoServer, agent.NotInTmux},
+		{"TMUX=/s,1,0", errTimeout, agent.Unreadable},
+	} {
+		m := &machine{
+			table:   proctree.NewTable([]proctree.Process{server, root}),
+			details: map[int]proctree.Detail{1: {}, 2: {Env: []string{test.env}}},
+			servers: map[string]listing{"/s": {err: test.err}},
+		}
+		if skips := m.whyNoPane(root); !skips.Has(test.want) {
+			t.Errorf("%+v: got %v", test, skips)
+		}
+	}
+}
+
+func TestScreenThatCannotBeHadIsAReason(t *testing.T) {
+	gone := tmuxctl.Ref{Server: tmuxctl.Server{Socket: filepath.Join(t.TempDir(), "none")}, ID: "%1"}
+	s := &session{pane: &tmuxctl.Pane{Ref: gone}}
+	v := &survey{sessions: []*session{s}}
+	if v.readScreens(t.Context()); !s.Skips.Has(agent.Unreadable) || v.problem() == nil {
+		t.Errorf("got %v and the problem %v", s.Skips, v.problem())
+	}
+}
+
+func TestAccountThatCannotBeLookedIntoIsAReason(t *testing.T) {
+	gone := tmuxctl.Ref{Server: tmuxctl.Server{Socket: filepath.Join(t.TempDir(), "none")}, ID: "%1"}
+	s := &session{
+		kind: claude.Agent{}, pane: &tmuxctl.Pane{Ref: gone},
+		tree: []proctree.Detail{{Argv: []string{"claude"}, Env: []string{"ANTHROPIC_BASE_URL=x"}}},
+	}
+	if s.findShell(t.Context(), &machine{table: proctree.NewTable(nil)}); !s.Skips.Has(agent.Unreadable) {
+		t.Errorf("got %v", s.Skips)
 	}
 }

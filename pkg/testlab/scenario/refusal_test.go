@@ -221,3 +221,22 @@ func TestStandinStaleRegistryEntryGetsNoKeyAndNoSignal(t *testing.T) {
 		t.Errorf("%d sessions were found; the heir is alive: %v, and shows %q", len(pass.Sessions), lab.Alive(pid), heir.Screen())
 	}
 }
+
+func TestStandinWhatCannotComeBackAsItIsStays(t *testing.T) {
+	l := newLab(t)
+	script := l.WriteFile("start", lab.Quote("claude", "--append-system-prompt", "caf\xe9")+"\n")
+	notUTF8, first := startedBy(l, lab.Window{}, ". "+script), l.Claude(lab.Launch{})
+	second := l.Claude(lab.Launch{State: lab.Fresh, Flags: []string{"--resume", first.SessionID}})
+	plain := l.Claude(lab.Launch{})
+
+	list := l.List("--idle", "0")
+	list.WantSkipped(notUTF8, "unknown-flag")
+	list.WantSkipped(first, "unsupported")
+	list.WantSkipped(second, "unsupported")
+	wantDue(t, list, plain)
+	if status := l.Reaper("status").Stdout; !strings.Contains(status, "1  active") {
+		t.Errorf("a session that was just used counts as eligible:\n%s", status)
+	}
+	l.Set("agents.claude.park", false)
+	l.List("--idle", "0").WantSkipped(plain, "unsupported")
+}
