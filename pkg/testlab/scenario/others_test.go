@@ -212,7 +212,11 @@ func (o *tour) isLeftOnlyFor(codes ...string) {
 
 func (o *tour) keepsItsDraft() {
 	o.t.Helper()
-	o.Draft(lab.DraftText)
+	// It is typed behind reaper's exit command, which then has to be erased.
+	o.waitUntilParkable()
+	atOnce(o.l, "pasted", o.Agent, func(lab.Step) { typeAndSee(o.Agent, lab.DraftText) })
+	o.l.ParkNow("--idle", "0").WantSkipped(o.Agent, "draft")
+	o.Until("the exit command to go", func() bool { return !o.Holds("/") })
 	o.isLeftOnlyFor("draft")
 	if !o.Holds(lab.DraftText) {
 		o.t.Fatalf("the draft is gone:\n%s", o.Screen())

@@ -154,7 +154,7 @@ func TestStandinCapOfAContainer(t *testing.T) {
 	g := New(t, lab.WithServerUnder("systemd-run", "--user", "--scope", "-p", "MemoryMax=400M",
 		"/usr/bin/unshare", "--map-current-user", "--keep-caps", "--cgroup", "--mount",
 		"/bin/sh", "-c", strings.ReplaceAll(enter, "mount ", "/usr/bin/mount "), "sh"))
-	g.wantParkedFromAPane()
+	g.wantParkedFromAPane("(/)")
 }
 
 // The job boots again for this one, and makes the cgroup: on cgroup v1 a user cannot.
@@ -165,7 +165,7 @@ func TestStandinCapOfCgroupV1(t *testing.T) {
 }
 
 // wantParkedFromAPane runs the daemon inside the tmux server's cap of 400 MiB.
-func (g *Guest) wantParkedFromAPane() {
+func (g *Guest) wantParkedFromAPane(scope string) {
 	g.t.Helper()
 	idle := g.Holding(100, lab.Launch{})
 	daemon := g.Shell(lab.Bash)
@@ -173,7 +173,7 @@ func (g *Guest) wantParkedFromAPane() {
 	daemon.WaitFor("watching")
 	g.grow(170, 100)
 	idle.WaitParked()
-	daemon.WaitFor("memory is ok again (/)")
+	daemon.WaitFor("memory is ok again " + scope)
 	fmt.Println(daemon.Screen())
 }
 
