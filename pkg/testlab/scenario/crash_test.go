@@ -115,8 +115,13 @@ func TestStandinLeftoverExitCommandIsNoDraft(t *testing.T) {
 func TestStandinSIGTERMBeginsNoFurtherPark(t *testing.T) {
 	l := newLab(t)
 	agents := standinsHolding(l, make([]int, 9)...) // one more than are parked at once
-	atOnce(l, "chosen", agents[0], func(s lab.Step) { mustDo(t, syscall.Kill(s.PID, syscall.SIGTERM)) })
-	l.Reaper("park-now", "--idle", "0")
+	release := make(chan struct{})
+	begun := l.At("chosen", func(lab.Step) { <-release })
+	pass := l.StartReaper("park-now", "--idle", "0")
+	l.Until("eight parks to begin", func() bool { return begun.Calls() == 8 })
+	pass.Signal(syscall.SIGTERM)
+	close(release)
+	pass.Wait()
 	wantRunning(t, agents, append(make([]bool, 8), true)...)
 }
 
