@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("SAMPLES", samples)
 			dir := filepath.Join(env.WorkDir, ".config", "reaper")
-			settings := "[pressure]\nsource = 'off'\n[survey]\ntmux_sockets = ['/nonexistent/tmux']\n[metrics]\nlisten = 'off'\n"
+			settings := "[pressure]\nsource = 'off'\n[survey]\ntmux_sockets = ['" + env.WorkDir + "/tmux']\n[metrics]\nlisten = 'off'\n"
 			return errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, "config.toml"), []byte(settings), 0o600))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
