@@ -29,8 +29,9 @@ var _ interface {
 // Traits implements [agent.Agent].
 func (Agent) Traits() agent.Traits {
 	return agent.Traits{
-		Name:        name,
-		ExitCommand: "/exit",
+		Name: name,
+		// "/exit" opens a list of completions, which deletes all that is typed behind it as it closes.
+		ExitCommand: "exit",
 		OptIn:       true,
 		CPUQuiet:    4 * time.Second, // docs/agents.md has the measurement
 		AccountPrefixes: []string{

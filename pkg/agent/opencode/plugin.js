@@ -114,7 +114,7 @@ function isWorking(api, session) {
 function dialogOf(api, session) {
   if (session && api.state.session.permission(session.id).length) return "permission"
   if (session && api.state.session.question(session.id).length) return "question"
-  // Typing "/exit" opens the list of completions, which is part of the input box.
+  // Typing "/" opens the list of completions, which is part of the input box.
   if (api.ui.dialog.open || !["base", "autocomplete"].includes(api.mode.current())) return "other"
 }
 

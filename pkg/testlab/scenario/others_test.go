@@ -216,7 +216,7 @@ func (o *tour) keepsItsDraft() {
 	o.waitUntilParkable()
 	atOnce(o.l, "pasted", o.Agent, func(lab.Step) { typeAndSee(o.Agent, lab.DraftText) })
 	o.l.ParkNow("--idle", "0").WantSkipped(o.Agent, "draft")
-	o.Until("the exit command to go", func() bool { return !o.Holds("/") })
+	o.Until("the exit command to go", func() bool { return !o.Holds("it" + lab.DraftText) })
 	o.isLeftOnlyFor("draft")
 	if !o.Holds(lab.DraftText) {
 		o.t.Fatalf("the draft is gone:\n%s", o.Screen())
