@@ -283,7 +283,7 @@ func TestNewServerMayBeSlowAndMakeTheSessionItself(t *testing.T) {
 	t.Cleanup(s.end)
 	t.Setenv("HOME", dir)
 	t.Setenv("XDG_CONFIG_HOME", dir)
-	config := fmt.Sprintf("run-shell 'sleep %.0f'\nnew-session -d -s main cat\n", callTimeout.Seconds()+1)
+	config := fmt.Sprintf("run-shell 'sleep %.0f'\nnew-session -d -s main cat -\n", callTimeout.Seconds()+1)
 	s.ok(os.WriteFile(filepath.Join(dir, ".tmux.conf"), []byte(config), 0o600))
 	pane, err := NewWindow(t.Context(), s.socket, "main", Program{Argv: []string{"cat", "-"}, Dir: dir})
 	if pane.Target != "main:1.0" || err != nil {
