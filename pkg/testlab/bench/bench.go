@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"os"
 	"slices"
@@ -53,35 +52,6 @@ func waitEligible(l *lab.Lab, sessions int) {
 	l.Until(fmt.Sprint(sessions, " sessions to be eligible"), func() bool {
 		return len(slices.DeleteFunc(l.List("--idle", "0").Sessions, func(s lab.Listed) bool { return len(s.Skip) > 0 })) == sessions
 	})
-}
-
-// tap is all that is written to a pane, as it comes. Polling the screen would
-// take CPU from what is being timed.
-type tap struct {
-	*bench
-	pipe   *os.File
-	unread []byte
-}
-
-func (b *bench) tap(l *lab.Lab, pane *lab.Pane) *tap {
-	path, pipe := l.Pipe()
-	pane.Tmux("pipe-pane", "exec cat >"+lab.Quote(path))
-	return &tap{bench: b, pipe: pipe}
-}
-
-// await returns when text has come.
-func (t *tap) await(text string) time.Time {
-	t.check(t.pipe.SetReadDeadline(time.Now().Add(time.Minute)))
-	for chunk := make([]byte, 64<<10); ; {
-		if _, rest, found := bytes.Cut(t.unread, []byte(text)); found {
-			t.unread = rest
-			return time.Now()
-		}
-		n, err := t.pipe.Read(chunk)
-		if t.unread = append(t.unread, chunk[:n]...); err != nil {
-			t.Fatalf("waiting for %q after %q: %v", text, t.unread, err)
-		}
-	}
 }
 
 // mebibytes reads a size, such as VmRSS, from a process's status.

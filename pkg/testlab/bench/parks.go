@@ -25,11 +25,11 @@ func (b *bench) reaction() {
 
 	var times []float64
 	for i, victim := range victims {
-		screen, headroom := b.tap(l, victim.Pane), l.Status().Budget().HeadroomBytes
+		screen, headroom := victim.Tap(), l.Status().Budget().HeadroomBytes
 		time.Sleep(time.Duration(i) * 40 * time.Millisecond) // to cross at every phase of the polling
 		crossed := time.Now()
 		grower.Grow(headroom + 4<<20)
-		times = append(times, screen.await("exit").Sub(crossed).Seconds())
+		times = append(times, screen.Await("exit").Sub(crossed).Seconds())
 		victim.WaitRecord("parked")
 	}
 	b.report("Line crossed → first key, 50 sessions", slices.Max(times), 1, "s", fmt.Sprintf("worst of %d; median %.2f", trials, median(times)))
@@ -42,16 +42,16 @@ func (b *bench) onePark() {
 	waitEligible(l, len(agents))
 	var parks, exits []float64
 	for pair := range slices.Chunk(agents, 2) {
-		screen := b.tap(l, pair[0].Pane)
+		screen := pair[0].Tap()
 		pair[0].Paste("/exit")
-		firstKey := screen.await("exit")
+		firstKey := screen.Await("exit")
 		pair[0].Keys("Enter")
-		exits = append(exits, screen.await(lab.Prompt).Sub(firstKey).Seconds())
+		exits = append(exits, screen.Await(lab.Prompt).Sub(firstKey).Seconds())
 
-		screen = b.tap(l, pair[1].Pane)
+		screen = pair[1].Tap()
 		pass := l.StartReaper("park-now", "--json", "--only", pair[1].ID)
-		firstKey = screen.await("exit")
-		parks = append(parks, screen.await("&& claude").Sub(firstKey).Seconds())
+		firstKey = screen.Await("exit")
+		parks = append(parks, screen.Await("&& claude").Sub(firstKey).Seconds())
 		pass.Wait().Report().WantParked(pair[1])
 	}
 	b.report("One real session: first key → command typed", median(parks), 1.5*median(exits)+0.3, "s", fmt.Sprintf("a bare /exit %.2f", median(exits)))

@@ -140,7 +140,7 @@ func TestStandinPickerResumes(t *testing.T) {
 }
 
 // BenchmarkPickerOpens times reaper parked from the Enter that starts it until tmux
-// shows its rows, which includes the benchmark's own calls to tmux. cpu-ms/op is all
+// has its rows, which includes the call to tmux that presses Enter. cpu-ms/op is all
 // that reaper and its children used, up to their exit.
 func BenchmarkPickerOpens(b *testing.B) {
 	l := lab.New(b)
@@ -152,17 +152,14 @@ func BenchmarkPickerOpens(b *testing.B) {
 	pane.Resize(80, 24)
 	pane.Run(`TIMEFORMAT='%3U %3S'; while read -p 'ready '; do clear; { time reaper parked; } 2>>` + times + `; done`)
 	pane.WaitFor("\nready")
+	screen := pane.Tap()
 	for b.Loop() {
 		pane.Keys("Enter")
-		for start := time.Now(); !strings.Contains(pane.Screen(), "Task 1 "); {
-			if time.Since(start) > l.Timeout {
-				b.Fatal("the picker did not open")
-			}
-		}
+		screen.Await("Task 2")
 		b.StopTimer()
 		pane.WaitFor("1000/1000")
 		pane.Keys("C-g")
-		pane.WaitFor("ready")
+		screen.Await("ready")
 		b.StartTimer()
 	}
 
