@@ -99,7 +99,7 @@ func (d *daemon) parkChosen(ctx context.Context, v *survey, verdicts []*verdict)
 func (d *daemon) reinforce(ctx context.Context, crew *crew) {
 	// Asked before the reading. A session that goes in between then counts twice,
 	// which the next reading corrects, and never not at all, which would cost a park.
-	leaving, others := crew.standing(time.Now())
+	leaving, others := crew.remaining(time.Now())
 	d.poll()
 	short, _ := d.pace.allows(time.Now(), occasion{})
 	// A level without figures cannot tell what is enough.

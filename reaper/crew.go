@@ -75,9 +75,9 @@ func (c *crew) next(ctx context.Context, timeout <-chan time.Time) (outcome Sess
 	}
 }
 
-// standing sorts the sessions that still hold memory into those that are about
+// remaining sorts the sessions that still hold memory into those that are about
 // to give it back, and those that the crew has not been given.
-func (c *crew) standing(now time.Time) (leaving, others []*session) {
+func (c *crew) remaining(now time.Time) (leaving, others []*session) {
 	for _, s := range c.survey.sessions {
 		since, begun := c.begun[s]
 		_, ended := c.outcomes[s]
