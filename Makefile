@@ -1,7 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
 # The real agents, as npm names them.
-AGENTS := @anthropic-ai/claude-code@2.1.328 @playwright/mcp@0.0.83 @openai/codex@0.169.0 opencode-ai@1.18.33
+AGENTS := @anthropic-ai/claude-code@2.1.358 @playwright/mcp@0.0.86 @openai/codex@0.177.3 opencode-ai@1.19.5
 GOLANGCI_LINT_VERSION := 2.15.0
 
 # What is downloaded is kept outside the checkout.

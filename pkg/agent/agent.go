@@ -143,7 +143,13 @@ type Session struct {
 	Skips Skips
 	// Launch is the way back. Its Dir is set even when the rest cannot be.
 	Launch Launch
-	// ExitBySignal is set when ExitCommand would destroy something and SIGTERM would not.
+	// Doubts are the built-in tools and kinds of entry, used since the process
+	// started, that the agent's table lacks. Any of them may have left work pending,
+	// so the session waits for the schedule's idle time, and is never signalled.
+	Doubts []Unknown
+	// ExitBySignal is set when ExitCommand would destroy something, or would not run
+	// the built-in command, and SIGTERM would lose nothing. Where neither way out is
+	// safe, as with Doubts or MayHideWork, Skips says so.
 	ExitBySignal bool
 	// MayHideWork is set when the process can hold scheduled work that its
 	// records no longer show, so that only ExitCommand's question would reveal it.
@@ -156,6 +162,23 @@ type Session struct {
 	// safe to lose, and may be stored at mode 0600 for another reaper to use.
 	Memo json.RawMessage
 }
+
+// Unknown is something that an agent showed, and that its tables lack.
+type Unknown struct {
+	Kind UnknownKind
+	// Name is the agent's own word for it, and never the user's text.
+	Name string
+}
+
+// UnknownKind says which table lacks an item.
+type UnknownKind string
+
+// The kinds of unknown item.
+const (
+	UnknownTool   UnknownKind = "tool"
+	UnknownEntry  UnknownKind = "entry"
+	UnknownFooter UnknownKind = "footer"
+)
 
 // Launch is how to start a session again.
 type Launch struct {

@@ -24,6 +24,8 @@ type View struct {
 	// Skips holds every reason that the screen gives, apart from text in Input:
 	// no box, a stashed draft, another input mode, a footer that shows work.
 	Skips Skips
+	// Unknown are the footer's items that the agent's table lacks. Skips then holds Unreadable.
+	Unknown []Unknown
 	// ExitQuestion is set when the agent is asking whether to go on with its
 	// exit, which Escape cancels. It says what the exit would have cost.
 	ExitQuestion *Skip

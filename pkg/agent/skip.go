@@ -20,6 +20,7 @@ const (
 	Scheduled      Code = "scheduled"
 	Child          Code = "child"
 	NoConversation Code = "no-conversation"
+	Unsaved        Code = "unsaved"
 	Draft          Code = "draft"
 	Unreadable     Code = "unreadable"
 	NotInTmux      Code = "not-in-tmux"
@@ -38,7 +39,7 @@ const (
 
 // precedence holds every code, the most telling first.
 var precedence = []Code{
-	Unsupported, Suspended, Dialog, Busy, Background, Scheduled, Child, NoConversation, Draft, Unreadable,
+	Unsupported, Suspended, Dialog, Busy, Background, Scheduled, Child, NoConversation, Unsaved, Draft, Unreadable,
 	NotInTmux, Worktree, UnknownFlag, MissingFile, Kept, OnScreen, CopyMode, Synchronized,
 	Backoff, Active, CPU, FirstSight,
 }
