@@ -16,7 +16,10 @@ import (
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
-const name = "codex"
+const (
+	name        = "codex"
+	exitCommand = "/quit"
+)
 
 // Agent answers for Codex.
 type Agent struct{}
@@ -27,7 +30,7 @@ var _ agent.Agent = Agent{}
 func (Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Name:            name,
-		ExitCommand:     "/quit",
+		ExitCommand:     exitCommand,
 		OptIn:           true,
 		AccountPrefixes: []string{"OPENAI_", "AZURE_OPENAI_", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"},
 	}

@@ -12,6 +12,7 @@ import (
 // entry is one line of a rollout, with the fields of every kind that matters here.
 type entry struct {
 	Timestamp time.Time `json:"timestamp"`
+	Ordinal   int64     `json:"ordinal"`
 	Type      string    `json:"type"`
 	Payload   struct {
 		Type string `json:"type"`
@@ -36,6 +37,8 @@ type entry struct {
 
 		// tool calls and their outputs
 		Name      string  `json:"name"`
+		Namespace string  `json:"namespace"`
+		Script    content `json:"input"`
 		CallID    string  `json:"call_id"`
 		Arguments content `json:"arguments"`
 		Output    content `json:"output"`
@@ -55,6 +58,11 @@ func (e *entry) kind() string {
 		return e.Payload.Type
 	}
 	return e.Type
+}
+
+// fullKind spells the entry's types as the table of entries does.
+func (e *entry) fullKind() string {
+	return strings.TrimRight(e.Type+"/"+e.Payload.Type+"/"+e.Payload.Item.Type, "/")
 }
 
 // inConversation tells what was said and done from settings and accounting.

@@ -2,6 +2,7 @@ package codex
 
 import (
 	"encoding/json"
+	"os"
 	"slices"
 	"time"
 
@@ -21,7 +22,7 @@ type memo struct {
 	Title    title              `json:"title"`
 }
 
-const memoFormat = 1
+const memoFormat = 2
 
 // Inspect implements [agent.Agent].
 func (a Agent) Inspect(in agent.Input) agent.Session {
@@ -59,8 +60,10 @@ func (a Agent) Inspect(in agent.Input) agent.Session {
 		if t.rollout.LastActive.After(s.LastActive) {
 			s.LastActive = t.rollout.LastActive
 		}
+		s.Doubts = t.addDoubts(s.Doubts)
 		next.Rollouts[t.ID] = t.rollout
 	}
+	checkSaved(threads, in.Now, &s.Skips)
 	s.Skips.Merge(children.Rules{Helpers: in.Helpers}.Objections(tree))
 
 	s.Conversation, s.Title, s.Version = main.Conversation, next.Title.Text, main.rollout.Version
@@ -80,6 +83,9 @@ func readThreads(tui proctree.ID, known memo) ([]thread, error) {
 	threads, err := loadedThreads(tui)
 	for i := range threads {
 		if t := &threads[i]; t.Transcript != "" {
+			if info, err := os.Stat(t.Transcript); err == nil {
+				t.size = info.Size()
+			}
 			t.rollout = known.Rollouts[t.ID]
 			t.err = t.rollout.advance(t.Transcript)
 		}
@@ -89,7 +95,7 @@ func readThreads(tui proctree.ID, known memo) ([]thread, error) {
 
 func explainNoThread(tui proctree.Detail, skips *agent.Skips) {
 	switch line, _ := parseCommandLine(tui.Argv); {
-	case line.args.Has("--remote"):
+	case line.args.Has("--remote", "--cloud"):
 		skips.Add(agent.Unsupported, "its work runs on a remote server, where reaper cannot see it")
 	case line.args.Has(noDaemon):
 		skips.Add(agent.NoConversation, "it has no thread open")
@@ -123,7 +129,7 @@ func checkThread(t thread, isMain bool, in agent.Input, skips *agent.Skips) {
 		skips.Add(agent.Unreadable, "the rollout of thread %s cannot be read: %v", t.ID, t.err)
 	case t.rollout.ID != t.ID:
 		skips.Add(agent.Unreadable, "the rollout of thread %s names another thread", t.ID)
-	case t.sinceLoad(t.rollout.Damaged):
+	case t.isDamaged():
 		skips.Add(agent.Unreadable, "the rollout of thread %s has a line that reaper does not understand", t.ID)
 	}
 
@@ -190,7 +196,7 @@ func describeRollout(t thread) agent.Source {
 	slices.Sort(source.Fields)
 	if t.err != nil {
 		source.Problem = t.err.Error()
-	} else if !t.rollout.Damaged.IsZero() {
+	} else if !t.rollout.Damaged.IsZero() || !t.rollout.Torn.IsZero() {
 		source.Problem = "a line is not an entry that reaper understands"
 	}
 	return source

@@ -23,7 +23,8 @@ var flagTable = flags.NewTable(
 	flags.Group{Action: flags.Drop, Arity: flags.One, Names: "--cd,-C"},
 	flags.Group{Action: flags.Drop, Arity: flags.None, Names: noDaemon + " --worktree --last --all --include-non-interactive"},
 	flags.Group{Action: flags.Drop, Arity: flags.Variadic, Names: "--image,-i"},
-	flags.Group{Action: flags.Refuse, Arity: flags.One, Names: "--remote --remote-auth-token-env"},
+	flags.Group{Action: flags.Refuse, Arity: flags.One, Names: "--remote --remote-auth-token-env --env"},
+	flags.Group{Action: flags.Refuse, Arity: flags.None, Names: "--cloud"},
 )
 
 // restored flags set what a thread remembers. Given again, they would undo a

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
 )
 
@@ -29,8 +31,31 @@ type rollout struct {
 	Cells map[string]time.Time `json:"cells,omitempty"`
 	// Waits holds the cell that each unanswered "wait" call asks about.
 	Waits map[string]string `json:"waits,omitempty"`
-	// Damaged is the time of the entry before the last line that made no sense.
+	// Damaged is the time of the entry after the last line that was lost for good.
 	Damaged time.Time `json:"damaged,omitzero"`
+	// Torn is the time of the entry before a last line that makes no sense. After a
+	// full disk Codex writes that line again, under the same number.
+	Torn time.Time `json:"torn,omitzero"`
+	// Ordinal and Written are the number and the time of the newest entry of any kind.
+	Ordinal int64     `json:"ordinal"`
+	Written time.Time `json:"written,omitzero"`
+	// Doubts are the tools and entries that the tables lack, the most recent last.
+	Doubts []doubt `json:"doubts,omitempty"`
+}
+
+// doubt is something unknown, and when it was last seen.
+type doubt struct {
+	agent.Unknown
+	At time.Time `json:"at"`
+}
+
+// maxDoubts keeps the memo small. One is enough to hold a session back.
+const maxDoubts = 16
+
+func (r *rollout) doubt(kind agent.UnknownKind, name string) {
+	unknown := agent.Unknown{Kind: kind, Name: name}
+	r.Doubts = slices.DeleteFunc(r.Doubts, func(d doubt) bool { return d.Unknown == unknown })
+	r.Doubts = append(r.Doubts[max(len(r.Doubts)+1-maxDoubts, 0):], doubt{unknown, r.Written})
 }
 
 // advance reads what the file at path has gained.
@@ -53,8 +78,18 @@ func (r *rollout) advance(path string) error {
 func (r *rollout) read(line []byte) {
 	var e entry
 	if json.Unmarshal(line, &e) != nil || e.Timestamp.IsZero() {
-		r.Damaged = r.LastActive
+		r.Torn = r.LastActive
 		return
+	}
+	if !r.Torn.IsZero() && e.Ordinal != r.Ordinal+1 {
+		r.Damaged = e.Timestamp
+	}
+	r.Torn, r.Ordinal = time.Time{}, e.Ordinal
+	if e.Timestamp.After(r.Written) {
+		r.Written = e.Timestamp
+	}
+	if kind := e.fullKind(); !slices.Contains(entries, kind) {
+		r.doubt(agent.UnknownEntry, kind)
 	}
 	if e.inConversation() && e.Timestamp.After(r.LastActive) {
 		r.LastActive = e.Timestamp
@@ -78,10 +113,25 @@ func (r *rollout) read(line []byte) {
 		if p.TurnID == r.Turn || p.TurnID == "" {
 			r.Turn, r.TurnStarted, r.TurnEnded, r.Waits = "", time.Time{}, e.Timestamp, nil
 		}
-	case "function_call":
+	case "function_call", "custom_tool_call":
+		r.noteCall(&e)
 		r.noteWait(&e)
 	case "function_call_output", "custom_tool_call_output":
 		r.noteOutput(&e)
+	}
+}
+
+func (r *rollout) noteCall(e *entry) {
+	called := []string{toolName(e.Payload.Namespace, e.Payload.Name)}
+	if leftBy(called[0]) == cell {
+		called = toolsIn(string(e.Payload.Script))
+	}
+	for _, tool := range called {
+		if leaves := leftBy(tool); leaves == unknownWork {
+			r.doubt(agent.UnknownTool, tool)
+		} else if leaves == goal {
+			r.Goal = true
+		}
 	}
 }
 

@@ -9,19 +9,20 @@ import (
 	"github.com/reaper/reaper/pkg/agent/internal/grid"
 )
 
-// The input box has no frame. Its first row bears a marker, and its text is
-// indented past that:
+// The first row of the input box bears a marker, and its text is indented past
+// that. Older versions have a blank row in place of each rule.
 //
 //	  1 background terminal running · /ps to view · /stop to close
-//
+//	──────────────────────────────────────────────────────────────
 //	› Ask Codex to do anything
-//
+//	──────────────────────────────────────────────────────────────
 //	  model · ~/code/app · title
 //	  ← for agents · ? for shortcuts
 const (
 	indent       = 2
 	promptMarker = "›"
 	shellMarker  = "!"
+	rule         = "──"
 )
 
 // ReadScreen implements [agent.Agent].
@@ -32,21 +33,58 @@ func (Agent) ReadScreen(s agent.Screen) agent.View {
 	rows := grid.Parse(s.Text)
 	top, end, found := findBox(rows, s)
 	if !found {
-		view.Skips.Add(agent.Dialog, "a question, a picker or another view is open")
+		explainNoBox(rows, &view.Skips)
 		return view
 	}
 	view.Above = top
+	if top > 0 && marker(rows[top-1]) == rule {
+		view.Above--
+	}
 	view.Input, view.AtEnd = readInput(rows[top:end], s.CursorX, s.CursorY-top)
 	view.HasBox = marker(rows[top]) == promptMarker
 	if !view.HasBox {
 		view.Skips.Add(agent.Draft, "the input box is in shell mode")
 	}
-	readNotices(rows[:top], &view.Skips)
-	readFooter(words(rows[end:]), view.Input == "", &view.Skips)
-	if showsOtherThread(strings.Split(s.Text, "\n")[end+1]) {
+	readNotices(rows[:view.Above], &view.Skips)
+	if view.Input == exitCommand && selectsOtherCommand(rows[:view.Above]) {
+		view.Skips.Add(agent.Unreadable, "Enter would run another command than Codex's own %s", exitCommand)
+	}
+	if strings.Contains(rows[end].String(), "─│") {
+		view.Skips.Add(agent.Background, "a side conversation is open beside it, and is never saved")
+	}
+	if showsOtherThread(strings.Split(s.Text, "\n")[end+1:]) {
 		view.Skips.Add(agent.Dialog, "a subagent or a side conversation is on screen")
 	}
+	readFooter(rows[end+1:], s.Width, &view)
 	return view
+}
+
+// wayOut matches what a dialog says of the key that closes it, and a search field.
+var wayOut = regexp.MustCompile(`\besc (?:to )?(?:back|go back|cancel|close|dismiss)|enter to (?:confirm|continue)|reverse-i-search:`)
+
+// explainNoBox tells a dialog, which the user can close, from a screen that reaper cannot read.
+func explainNoBox(rows []grid.Row, skips *agent.Skips) {
+	rows = slices.DeleteFunc(slices.Clone(rows), isBlank)
+	switch bottom := words(rows[max(len(rows)-3, 0):]); {
+	case wayOut.MatchString(bottom):
+		skips.Add(agent.Dialog, "a question, a picker or another view is open")
+	case strings.Contains(words(rows), "│› Ask a follow-up"):
+		skips.Add(agent.Dialog, "a side conversation is on screen")
+	default:
+		skips.Add(agent.Unreadable, "its screen shows neither an input box nor a dialog that reaper knows")
+	}
+}
+
+// selectsOtherCommand reads the list of commands above the box. Enter runs the
+// one that is highlighted, whatever the user has bound that key to.
+func selectsOtherCommand(above []grid.Row) bool {
+	for _, row := range slices.Backward(above) {
+		if marker(row) == promptMarker {
+			selected := strings.TrimSuffix(words([]grid.Row{row[1:]}), "…")
+			return row[0].Reverse && strings.HasPrefix(selected, "/") && !strings.HasPrefix(exitCommand+" exit Codex", selected)
+		}
+	}
+	return false
 }
 
 // readPaneTitle reads the only sign that a screen gives of a streaming reply:
@@ -73,7 +111,11 @@ func findBox(rows []grid.Row, s agent.Screen) (top, end int, found bool) {
 	if m := marker(rows[top]); m != promptMarker && m != shellMarker || rows[top][0].Dim || rows[top][0].Reverse {
 		return 0, 0, false
 	}
-	// The footer is the last run of rows, and one blank row parts it from the box.
+	if top > 0 && marker(rows[top-1]) == rule {
+		end = top + 1 + slices.IndexFunc(rows[top+1:], func(row grid.Row) bool { return marker(row) != "" })
+		return top, end, s.CursorY < end && marker(rows[end]) == rule
+	}
+	// Without rules, the footer is the last run of rows, below a blank one.
 	end = len(rows) - 1
 	for end > top && isBlank(rows[end]) {
 		end--
@@ -129,35 +171,6 @@ func readNotices(above []grid.Row, skips *agent.Skips) {
 	if terminals.MatchString(notices) {
 		skips.Add(agent.Background, "a background terminal is running")
 	}
-}
-
-func readFooter(footer string, emptyBox bool, skips *agent.Skips) {
-	if strings.Contains(footer, "Pursuing goal") {
-		skips.Add(agent.Busy, "it is pursuing a goal")
-	}
-	switch {
-	case strings.Contains(footer, "Side from"):
-		skips.Add(agent.Dialog, "a side conversation is on screen")
-	case strings.Contains(footer, "for side"):
-		skips.Add(agent.Background, "a side conversation is open, and is never saved")
-	case strings.Contains(footer, "esc close"):
-		skips.Add(agent.Dialog, "the list of shortcuts is open")
-	case emptyBox && !strings.Contains(footer, "for shortcuts"):
-		// Only the footer shows a side conversation. Short of room, it drops
-		// the shortcuts hint first, so that hint vouches for the rest.
-		skips.Add(agent.Unreadable, "the footer is cut short or covered, so a side conversation would not show")
-	}
-}
-
-// threadLabel matches the one uncoloured item that ends the status line once
-// there are several threads, and names the one on screen.
-var threadLabel = regexp.MustCompile(`\x1b\[39m · (\pL[^\x1b]*)$`)
-
-// showsOtherThread matters because the exit hint names the thread on screen, and
-// a message would go to it.
-func showsOtherThread(statusLine string) bool {
-	m := threadLabel.FindStringSubmatch(statusLine)
-	return m != nil && !strings.HasPrefix(m[1], "Main")
 }
 
 func marker(row grid.Row) string {

@@ -29,7 +29,9 @@ func TestReadScreen(t *testing.T) {
 		{"goal-active", "", true, true, 26, "busy"},
 		{"background-terminal", "", true, true, 26, "background"},
 		{"picker", "", false, false, 0, "dialog"},
-		{"exited-embedded", "", false, false, 0, "dialog"},
+		{"exited-embedded", "", false, false, 0, "unreadable"},
+		{"0.177/idle", "", true, true, 25, "park"},
+		{"0.177/unsent-multiline", "one\n\n───", true, true, 23, "park"},
 	} {
 		v := Agent{}.ReadScreen(captures.Screen(tc.state))
 		if v.Input != tc.input || v.HasBox != tc.hasBox || v.AtEnd != tc.atEnd || v.Above != tc.above || agenttest.Verdict(v.Skips) != tc.skip {
@@ -55,7 +57,7 @@ func TestExitHint(t *testing.T) {
 
 func TestFooterThatCouldHideASideConversation(t *testing.T) {
 	s := captures.Screen("idle")
-	s.Text = strings.Replace(s.Text, " for shortcuts", "", 1)
+	s.Text = strings.NewReplacer(" for shortcuts", "", " for agents", "").Replace(s.Text)
 	if got := agenttest.Verdict(Agent{}.ReadScreen(s).Skips); got != "unreadable" {
 		t.Errorf("verdict = %s", got)
 	}
@@ -67,7 +69,7 @@ func TestEachSignAloneIsEnough(t *testing.T) {
 	readNotices(grid.Parse("Working (3s • esc to interrupt)\n"), &turn)
 	readNotices(grid.Parse("Queued follow-up inputs\n"), &queued)
 	readPaneTitle("[ ! ] Action Required", &title)
-	readFooter("Side from main thread · ? for shortcuts", true, &footer)
+	footerItems.Read("Side from main thread · ? for shortcuts", &footer)
 	if !turn.Has(agent.Busy) || !queued.Has(agent.Busy) || !queued.Has(agent.Draft) || !title.Has(agent.Dialog) || !footer.Has(agent.Dialog) {
 		t.Errorf("a turn gives %v, a queue %v, an approval %v and a side conversation %v", turn, queued, title, footer)
 	}

@@ -24,6 +24,7 @@ type thread struct {
 	// Whatever the rollout left open before then died with an earlier process.
 	loaded  time.Time
 	rollout rollout
+	size    int64 // of the rollout, just before it was read
 	err     error // why the rollout could not be read
 }
 
@@ -66,6 +67,20 @@ func (t thread) isSubagent() bool { return t.rollout.Parent != "" }
 // sinceLoad reports whether something that happened at when belongs to this process.
 func (t thread) sinceLoad(when time.Time) bool {
 	return !when.IsZero() && !when.Before(t.loaded)
+}
+
+func (t thread) isDamaged() bool {
+	return t.sinceLoad(t.rollout.Damaged) || t.sinceLoad(t.rollout.Torn)
+}
+
+// addDoubts appends the unknown things that the thread has done in this process.
+func (t thread) addDoubts(doubts []agent.Unknown) []agent.Unknown {
+	for _, d := range t.rollout.Doubts {
+		if t.sinceLoad(d.At) && !slices.Contains(doubts, d.Unknown) {
+			doubts = append(doubts, d.Unknown)
+		}
+	}
+	return doubts
 }
 
 func (t thread) inTurn() bool { return t.sinceLoad(t.rollout.TurnStarted) }
