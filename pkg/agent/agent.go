@@ -54,6 +54,12 @@ type Reviser interface {
 	Revise(launch Launch, c Conversation, end Cursor) Launch
 }
 
+// Tidier is an agent that remembers its exit command as it does the user's prompts.
+type Tidier interface {
+	// ForgetExit takes out of the prompt history an exit command that c was given since then.
+	ForgetExit(c Conversation, since time.Time) error
+}
+
 // PluginHost is an agent that can be read only with a plugin of reaper's. Each
 // method leaves the user's other settings alone, and returns the files it changed.
 type PluginHost interface {
@@ -89,6 +95,8 @@ type Traits struct {
 	CPUQuiet time.Duration
 	// AccountPrefixes begin the names of variables that pick a provider or account.
 	AccountPrefixes []string
+	// PromptFlag is the word before a prompt on a command line. "" stands for "--".
+	PromptFlag string
 }
 
 // Role is what a process is to an agent.
@@ -154,6 +162,12 @@ type Session struct {
 	// MayHideWork is set when the process can hold scheduled work that its
 	// records no longer show, so that only ExitCommand's question would reveal it.
 	MayHideWork bool
+	// Unused is set when Skips has NoConversation only because nothing has been said
+	// yet. Launch then starts the session anew, under the same id.
+	Unused bool
+	// Restless is set when the agent runs a command of the user's again and again, as
+	// for a status line, so that the CPU time of its tree is no sign of work.
+	Restless bool
 	// FinalReply is the reply that ended the last turn, if that turn ended
 	// cleanly and nothing followed it. Otherwise Unfinished says why not.
 	FinalReply string
@@ -190,6 +204,12 @@ type Launch struct {
 	// Fresh is the argv that starts a new conversation with the same flags. An
 	// opening prompt can be appended to it as one more argument.
 	Fresh []string `json:"fresh,omitempty"`
+	// Launcher, if there is one, is run in place of the program in Resume and Fresh.
+	Launcher []string `json:"launcher,omitempty"`
+	// Environment names what reaper has stored of the process's environment, if anything.
+	Environment string `json:"environment,omitempty"`
+	// Caveats say, each in a short sentence, what will not be as it was.
+	Caveats []string `json:"caveats,omitempty"`
 }
 
 // Command is a program to run without a shell.

@@ -17,6 +17,7 @@ var _ interface {
 	agent.Agent
 	agent.Summarizer
 	agent.Reviser
+	agent.Tidier
 	agent.Witness
 } = Agent{}
 
@@ -25,7 +26,7 @@ func (Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Name:            name,
 		ExitCommand:     "/exit",
-		AccountPrefixes: []string{"ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_"},
+		AccountPrefixes: []string{"ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_", "CLAUDE_SECURESTORAGE_"},
 	}
 }
 

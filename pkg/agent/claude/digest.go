@@ -18,7 +18,7 @@ var (
 	scheduleMarkers = markers{`Cron`, `Schedule`, `_task_fire"`}
 	lastingMarkers  = append(markers{
 		`TaskId"`, `TaskStop"`, `Monitor"`, `_launched"`, `<task-id>`,
-		`Title"`, `Session":`, `USD"`, `Mode":`, `<command-name>`, `<local-command-stdout>Set `,
+		`Title"`, `Session":`, `USD"`, `Mode":`, `<command-name>`, `<local-command-stdout>`,
 	}, scheduleMarkers...)
 	mcpMarkers = markers{`mcp__`}
 )

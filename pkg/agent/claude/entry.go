@@ -48,6 +48,7 @@ type entry struct {
 	IsCompactSummary bool            `json:"isCompactSummary"`
 	IsAPIError       bool            `json:"isApiErrorMessage"`
 	RequestedModel   string          `json:"requestedModel"`
+	Effort           effort          `json:"effort"`
 	PermissionMode   string          `json:"permissionMode"`
 	ToolUseResult    json.RawMessage `json:"toolUseResult"`
 

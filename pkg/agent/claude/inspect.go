@@ -51,13 +51,15 @@ func (Agent) Inspect(in agent.Input) agent.Session {
 	}
 	l := takeLook(in)
 	rules := children.Rules{Helpers: in.Helpers, FirstCall: l.Digest.FirstMCPCall}
+	configured := l.defaults()
 	session := agent.Session{
 		Conversation: l.conversation,
 		Title:        l.title(),
 		Version:      l.entry.Version,
 		LastActive:   l.lastActive(),
 		End:          agent.Cursor(l.Digest.End),
-		Skips:        rules.Objections(l.own),
+		Skips:        rules.Objections(configured.withoutStatusLine(l.own)),
+		Restless:     configured.StatusLine.Command != "",
 		Launch:       agent.Launch{Dir: cmp.Or(l.entry.Cwd, l.own[0].Dir)},
 	}
 	session.Skips.Merge(l.objections(session.Skips.Has(agent.Child)))
@@ -69,13 +71,14 @@ func (Agent) Inspect(in agent.Input) agent.Session {
 		return session
 	}
 
-	launch, skips := l.launch()
+	launch, skips := l.launch(configured)
 	session.Launch = launch
 	session.Skips.Merge(skips)
 	session.ExitBySignal, session.MayHideWork = l.inWorktree(), l.mayHaveSwitched()
 	if session.ExitBySignal && session.MayHideWork {
 		session.Skips.Add(agent.Worktree, "/exit would remove its worktree, and a signal might end a schedule from before a /clear or /resume")
 	}
+	session.Unused = l.unused()
 	session.Memo, _ = json.Marshal(l.memo) // a memo is safe to lose
 	return session
 }
@@ -134,7 +137,7 @@ func (l *look) recall() {
 		last = memo{Conversation: l.conversation.ID, Digest: digest{Since: since}}
 	}
 	if last.Conversation != l.conversation.ID {
-		last = memo{Switched: true, Digest: digest{Since: last.Digest.Since}}
+		last = memo{Switched: true, Digest: digest{Since: last.Digest.Since, Choices: last.Digest.Choices}}
 	}
 	last.Version, last.Process, last.Conversation = memoVersion, p.ID, l.conversation.ID
 	l.memo = last
@@ -193,24 +196,6 @@ func (l *look) lastActive() time.Time {
 	}
 	// Since is the process's start as it was first read. A second reading can be a little later.
 	return latest(cmp.Or(l.Digest.Since, l.own[0].Started), status, l.Digest.Newest, l.Subagents.Newest)
-}
-
-func (l *look) launch() (agent.Launch, agent.Skips) {
-	root := l.Tree[0]
-	line := l.Digest.Choices.respect(asTyped(l.line, root.Getenv("PATH")))
-	m := move{from: root.Getenv("PWD"), to: cmp.Or(l.entry.Cwd, l.own[0].Dir), userHome: root.Getenv("HOME")}
-	launch, skips := m.launch(line, l.conversation.ID)
-	for _, variable := range carriedVariables {
-		value := l.own[0].Getenv(variable)
-		if value == "" {
-			continue
-		}
-		if variable == homeVariable {
-			value = l.conversation.Home // made absolute
-		}
-		launch.Env = append(launch.Env, variable+"="+value)
-	}
-	return launch, skips
 }
 
 // inWorktree reports whether /exit might remove a worktree that Claude Code made.

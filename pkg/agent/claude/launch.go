@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,6 +39,41 @@ func Relaunch(argv []string, dir string, c agent.Conversation) (agent.Launch, ag
 	return launch, skips
 }
 
+// launch returns the way back to the session that was looked at.
+func (l *look) launch(configured defaults) (agent.Launch, agent.Skips) {
+	root := l.Tree[0]
+	line, caveats := l.Digest.Choices.respect(asTyped(l.line, root.Getenv("PATH")), configured)
+	line.args = line.args.Distinct() // a launcher adds its own each time
+	m := move{from: root.Getenv("PWD"), to: cmp.Or(l.entry.Cwd, l.own[0].Dir), userHome: root.Getenv("HOME")}
+	launch, skips := m.launch(line, l.conversation.ID)
+	launch.Caveats = caveats
+	if n := len(launch.Resume); n > 0 && l.unused() {
+		launch.Resume[n-2] = "--session-id"
+		if given := l.title(); given != "" {
+			launch.Resume = slices.Insert(launch.Resume, n-2, "--name", given)
+		}
+	}
+	for _, variable := range carriedVariables {
+		value := l.own[0].Getenv(variable)
+		if value == "" {
+			continue
+		}
+		if variable == homeVariable {
+			value = l.conversation.Home // made absolute
+		}
+		launch.Env = append(launch.Env, variable+"="+value)
+	}
+	return launch, skips
+}
+
+// unused reports whether the session began empty, and still is. A fork has no
+// transcript either, until its first prompt, and nor has a session that cannot save.
+func (l *look) unused() bool {
+	given := l.line.args.Has("--continue", "--resume", "--from-pr", "--teleport", "--prefill", "--file", "")
+	prompted := l.entry.PromptedAt > 0 || l.entry.StatusUpdatedAt.time().Sub(l.entry.StartedAt.time()) > settling
+	return l.conversation.Transcript == "" && !given && !prompted && !l.mayHaveSwitched() && !l.inWorktree()
+}
+
 // move carries a command from the directory where it was typed, which is "" if
 // that is unknown, to the one where its session now works.
 type move struct {
@@ -57,7 +93,10 @@ func (m move) launch(line commandLine, id string) (agent.Launch, agent.Skips) {
 	}
 	again := commandLine{program: slices.Clone(line.program)}
 	if file := line.file(); strings.Contains(file, "/") || len(line.program) > 1 {
-		again.program[len(again.program)-1] = m.path(file, "its program", &skips)
+		var gone agent.Skips
+		if again.program[len(again.program)-1] = m.path(file, "its program", &gone); len(gone) > 0 {
+			again.program = []string{name} // an update has removed the version that is running
+		}
 	}
 	for _, arg := range line.args {
 		if arg.Action == flags.Replay {
@@ -137,23 +176,36 @@ func physical(dir string) string {
 	return dir
 }
 
-// asTyped undoes what the kernel did to run a script: "node /usr/bin/claude"
-// was typed as "claude", if that is where searchPath finds it.
+// asTyped names the program as a shell would need it. "node /usr/bin/claude" was
+// typed as "claude", if that is where searchPath finds it. A "claude" that is found
+// only in the folder which npx adds to searchPath needs its whole path.
 func asTyped(line commandLine, searchPath string) commandLine {
-	script := line.file()
-	if len(line.program) < 2 || filepath.Base(script) != name || script == name {
-		return line
-	}
-	line.program = []string{script}
-	for _, dir := range filepath.SplitList(searchPath) {
-		candidate := filepath.Join(dir, name)
-		if _, err := os.Stat(candidate); err != nil {
-			continue
-		}
-		if filepath.IsAbs(candidate) && candidate == filepath.Clean(script) {
-			line.program = []string{name}
-		}
-		break
+	script, found := line.file(), lookPath(searchPath)
+	switch {
+	case len(line.program) == 1 && script == name && inPackageFolder(found):
+		line.program = []string{found}
+	case len(line.program) < 2 || filepath.Base(script) != name || script == name:
+	case found == filepath.Clean(script) && !inPackageFolder(found):
+		line.program = []string{name}
+	default:
+		line.program = []string{script}
 	}
 	return line
+}
+
+// lookPath returns the first claude in searchPath, or "" if that is in a relative folder or there is none.
+func lookPath(searchPath string) string {
+	for _, dir := range filepath.SplitList(searchPath) {
+		candidate := filepath.Join(dir, name)
+		if _, err := os.Stat(candidate); err == nil && filepath.IsAbs(candidate) {
+			return candidate
+		} else if err == nil {
+			break
+		}
+	}
+	return ""
+}
+
+func inPackageFolder(program string) bool {
+	return strings.HasSuffix(program, "/node_modules/.bin/"+name)
 }

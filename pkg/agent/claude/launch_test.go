@@ -24,6 +24,7 @@ func TestManyFlagsComeBack(t *testing.T) {
 		"--disallowedTools", "Write", "--allowedTools", "Bash(git *)", "--settings", `{"env":{"A":"b c"}}`, "--verbose",
 	}
 	want := agent.Launch{Dir: c.input.Tree[0].Getenv("PWD"), Resume: slices.Concat(command, []string{"--resume", got.ID}), Fresh: append(command, "--")}
+	want.Caveats = []string{asksAgain}
 	if diff := cmp.Diff(want, got.Launch); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
@@ -42,11 +43,11 @@ func TestLaunchFromAWorktree(t *testing.T) {
 		c := load(t, "worktree")
 		app := c.input.Tree[0].Getenv("PWD")
 		p := &c.input.Tree[0]
-		p.Argv = strings.Fields("claude " + args)
+		p.Argv = strings.Fields("claude --permission-mode=default " + args)
 		seen := c.inspect()
 		got := agenttest.Verdict(seen.Skips)
 		if got == "park" {
-			got = strings.ReplaceAll(strings.Join(seen.Launch.Resume[1:len(seen.Launch.Resume)-2], " "), app, "APP")
+			got = strings.ReplaceAll(strings.Join(seen.Launch.Resume[2:len(seen.Launch.Resume)-2], " "), app, "APP")
 		} else if strings.Contains(seen.Skips[0].Detail, "secret") {
 			t.Errorf("%s: %v gives a value away", args, seen.Skips)
 		}
@@ -65,16 +66,23 @@ func TestChangesInTheSessionAreNotOverridden(t *testing.T) {
 	for _, test := range []struct{ args, entries, want string }{
 		{"--model opus[1m] --permission-mode manual", replied(0, "Hi") + mode("default"), "--model opus[1m] --permission-mode manual"},
 		{"--model opus", said(0, chosen) + replied(0, "Hi"), ""},
+		{"", said(0, "<command-name>/model</command-name><command-args>opus[1m]<") + said(0, chosen) + replied(0, "Hi"), "--model opus[1m]"},
 		{"--model opus", replied(0, "Hi") + said(0, chosen), "--model haiku"},
 		{"", replied(0, "Hi") + said(0, "<command-name>/model</command-name>\n<command-args>my-haiku</command-args>") + said(0, chosen), "--model my-haiku"},
 		{"--model sonnet", replied(0, "Hi"), ""},
 		{"--model opusplan", replied(0, "Hi"), "--model opusplan"},
 		{"--model sonnet --permission-mode plan", replied(-day, "Hi") + said(-day, chosen) + mode("auto"), "--model sonnet --permission-mode plan"},
-		{"--effort high", replied(0, "Hi") + said(0, "<local-command-stdout>Set effort level to low"), ""},
+		{"--effort high", replied(0, "Hi") + said(0, "<local-command-stdout>Set effort level to max (this session only)"), "--effort max"},
+		{"--effort high", replied(0, "Hi") + said(0, "<local-command-stdout>Effort level set to auto"), ""},
+		{"", replied(0, "Hi") + said(0, "<local-command-stdout>Set model to Opus 5.6 for this session only with high effort"), "--effort high --model opus"},
+		{"", replied(0, "Hi") + said(0, "<local-command-stdout>Added \x1b[1m/\x1b[22m as a working directory for this session"), "--add-dir /"},
+		{"", replied(0, "Hi") + said(0, "<local-command-stdout>Added / as a working directory and saved to local settings"), ""},
+		{"--verbose --model opus --verbose", replied(0, "Hi"), "--model opus --verbose"},
+		{"--allow-dangerously-skip-permissions", replied(0, "Hi") + mode(bypassMode), "--permission-mode bypassPermissions --allow-dangerously-skip-permissions"},
 		{"--permission-mode acceptEdits", replied(0, "Hi") + mode("plan"), ""},
 		{"--permission-mode plan", replied(0, "Hi") + mode("default"), "--permission-mode default"},
 		{"", replied(0, "Hi") + mode("auto") + mode("default"), "--permission-mode default"},
-		{"", replied(0, "Hi") + mode("default"), ""},
+		{"", replied(0, "Hi") + mode("default"), "--permission-mode default"},
 		{"--dangerously-skip-permissions", replied(0, "Hi") + mode(bypassMode), "--dangerously-skip-permissions"},
 		{"--dangerously-skip-permissions", replied(0, "Hi") + mode("plan"), "--allow-dangerously-skip-permissions"},
 	} {
@@ -83,6 +91,56 @@ func TestChangesInTheSessionAreNotOverridden(t *testing.T) {
 		if got := s.look(0).Launch.Resume; !slices.Equal(got, strings.Fields("claude "+test.want+" --resume "+idleID)) {
 			t.Errorf("%s: got %q, want %s", test.args, got, test.want)
 		}
+	}
+}
+
+func TestDefaultsDecideWhatMustBeNamed(t *testing.T) {
+	high := strings.Replace(replied(0, "Hi"), "{", `{"effort":"high",`, 1)
+	for _, test := range []struct{ settings, variable, entries, want string }{
+		{`{"permissions":{"defaultMode":"default"}}`, "A=1", high + mode("default"), ""},
+		{`{"permissions":{"defaultMode":"bypassPermissions"}}`, "A=1", high + mode("default"), "--permission-mode default"},
+		{`{"permissions":{"defaultMode":"bypassPermissions"}}`, "A=1", high + mode(bypassMode), ""},
+		{`{"effortLevel":"high"}`, "A=1", high, ""},
+		{`{"effortLevel":"low"}`, "A=1", high, "--effort high"},
+		{`{}`, "ANTHROPIC_MODEL=opus", high, ""},
+		{`{}`, "ANTHROPIC_MODEL=haiku", high, "--model claude-opus-5"},
+	} {
+		s := newSession(t, test.entries)
+		if err := os.WriteFile(filepath.Join(defaultHome(s.home), "settings.json"), []byte(test.settings), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		p := &s.input.Tree[0]
+		p.Argv, p.Env = []string{"claude"}, append(p.Env, test.variable)
+		if got := s.look(0).Launch.Resume; !slices.Equal(got, strings.Fields("claude "+test.want+" --resume "+idleID)) {
+			t.Errorf("%s with %s: got %q, want %s", test.settings, test.variable, got, test.want)
+		}
+	}
+}
+
+func TestWhatCannotComeBackIsSaid(t *testing.T) {
+	s := newSession(t, replied(0, "Hi")+
+		said(0, "<local-command-stdout>Added /no/such as a working directory for this session")+
+		said(0, "<command-name>/novel</command-name>")+said(0, "<local-command-stdout>Novel is on (this session only)"))
+	seen := s.look(0)
+	if want := []string{"The added folder /no/such is gone.", "What /novel set will not come back."}; !slices.Equal(seen.Launch.Caveats, want) || len(seen.Skips) > 0 {
+		t.Errorf("got %q and %v", seen.Launch.Caveats, seen.Skips)
+	}
+}
+
+func TestOnlyASessionThatBeganEmptyIsUnused(t *testing.T) {
+	for capture, want := range map[string]bool{"fresh": true, "forked": false, "after-clear": false, "idle": false} {
+		seen := load(t, capture).inspect()
+		if seen.Unused != want || slices.Contains(seen.Launch.Resume, "--session-id") != want {
+			t.Errorf("%s: unused is %v, and the way back %q", capture, seen.Unused, seen.Launch.Resume)
+		}
+	}
+}
+
+func TestProgramThatAnUpdateRemovedGivesWayToTheInstalledOne(t *testing.T) {
+	s := newSession(t, replied(0, "Hi"))
+	s.input.Tree[0].Argv = []string{"/gone/claude/versions/1.0"}
+	if seen := s.look(0); len(seen.Skips) > 0 || seen.Launch.Resume[0] != "claude" {
+		t.Errorf("got %q and %v", seen.Launch.Resume, seen.Skips)
 	}
 }
 

@@ -44,6 +44,7 @@ type registration struct {
 	NameSource      string `json:"nameSource,omitzero"`
 	Status          string `json:"status,omitzero"`
 	StatusUpdatedAt millis `json:"statusUpdatedAt,omitzero"`
+	PromptedAt      millis `json:"promptedAt,omitzero"`
 	ParkedJobID     string `json:"parkedJobId,omitzero"`
 
 	home string

@@ -101,6 +101,18 @@ func (args Args) Has(names ...string) bool {
 	return slices.ContainsFunc(args, func(arg Arg) bool { return slices.Contains(names, arg.Name) })
 }
 
+// Distinct leaves out each flag that is given again later, with the same values.
+func (args Args) Distinct() Args {
+	var distinct Args
+	for i, arg := range args {
+		same := func(later Arg) bool { return later.Name == arg.Name && slices.Equal(later.Values, arg.Values) }
+		if arg.Action != Replay || !slices.ContainsFunc(args[i+1:], same) {
+			distinct = append(distinct, arg)
+		}
+	}
+	return distinct
+}
+
 // Subcommand returns the first positional if it is one of known, or else "".
 func (args Args) Subcommand(known []string) string {
 	at := slices.IndexFunc(args, func(arg Arg) bool { return arg.Name == "" })
