@@ -8,7 +8,7 @@ import (
 	"github.com/reaper/reaper/pkg/agent/internal/flags"
 )
 
-// knownFlags are those of Claude Code 2.1.328. Resuming brings a session's name
+// knownFlags are those of Claude Code 2.1.358. Resuming brings a session's name
 // back by itself. The refused ones make no session at this terminal, or one that
 // someone may be using from elsewhere.
 var knownFlags = flags.NewTable(
@@ -25,7 +25,8 @@ var knownFlags = flags.NewTable(
 	flags.Group{Action: flags.Replay, Arity: flags.Variadic, Names: `
 		--add-dir --allowedTools,--allowed-tools --disallowedTools,--disallowed-tools --betas --mcp-config --tools`},
 
-	flags.Group{Action: flags.Drop, Arity: flags.None, Names: `--continue,-c --fork-session --tmux --init --maintenance`},
+	flags.Group{Action: flags.Drop, Arity: flags.None, Names: `--continue,-c --fork-session --tmux --init --maintenance
+		--allow-account-switch`},
 	flags.Group{Action: flags.Drop, Arity: flags.One, Names: `--name,-n --session-id --prefill`},
 	flags.Group{Action: flags.Drop, Arity: flags.Optional, Names: `--resume,-r --worktree,-w --from-pr --teleport`},
 	flags.Group{Action: flags.Drop, Arity: flags.Variadic, Names: `--file`},
@@ -41,7 +42,7 @@ var knownFlags = flags.NewTable(
 )
 
 var (
-	subcommands = strings.Fields(`agents attach auth auto-mode daemon doctor gateway import install kill logs mcp
+	subcommands = strings.Fields(`accept-program agents attach auth auto-mode daemon doctor gateway import install kill logs mcp
 		plugin plugins purge remote-control respawn rm setup-token stop ultrareview update upgrade`)
 	sessionlessFlags = strings.Fields(`--print --background --desktop --help --version --sdk-url --bg-pty-host --bg-spare`)
 	interpreters     = []string{"node", "nodejs", "bun"}
