@@ -23,42 +23,93 @@ type Removed struct {
 	Bytes int64 `json:"bytes"`
 }
 
-// Cleaning is what Clean did.
+// Cleaning is what Clean did, or what PlanClean found that it would do.
 type Cleaning struct {
 	Removed []Removed
 	// Notes say, for the user, why an ignored directory with a listed name was kept.
 	Notes []string
 }
 
-// Clean removes the directories under root that have one of names, such as
-// "node_modules" or "vendor/bundle", and that git ignores. It keeps any that holds
-// a tracked file, a repository or a mount point, and follows no symlink.
+// Clean removes the directories that [PlanClean] finds.
 //
 // The caller must first see that no process WorksIn the tree. Clean goes on past
 // a failure, so its result counts even when there is an error.
 func Clean(ctx context.Context, root string, names []string) (Cleaning, error) {
-	var done Cleaning
+	done, err := PlanClean(ctx, root, names)
+	failures := []error{err}
+	for i, dir := range done.Removed {
+		if err := removeAll(root, dir.Path); err != nil {
+			// What is half removed needs rebuilding too.
+			left, _ := measure(ctx, root, filepath.Join(root, dir.Path))
+			done.Removed[i].Bytes -= left
+			failures = append(failures, fmt.Errorf("cleaning %s: %w", dir.Path, err))
+		}
+	}
+	return done, errors.Join(failures...)
+}
+
+func removeAll(root, dir string) error {
+	within, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer within.Close()
+	return within.RemoveAll(dir)
+}
+
+// PlanClean changes nothing. It finds the directories under root that have one of
+// names, such as "node_modules" or "vendor/bundle", that git ignores, and that a
+// tool is known to have made. It leaves out any that is in use or linked to, or
+// that holds a key, an env file, a tracked file, a repository or a mount point.
+// It goes on past a directory that it cannot judge, and leaves that out too.
+func PlanClean(ctx context.Context, root string, names []string) (Cleaning, error) {
+	var plan Cleaning
 	if root == "" {
-		return done, nil
+		return plan, nil
 	}
 	t, err := open(ctx, root)
 	if err != nil {
-		return done, err
+		return plan, err
 	}
 	ignored, err := git(ctx, t.root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	if err != nil {
-		return done, err
+		return plan, err
 	}
 	var failures []error
 	for _, entry := range records(ignored) {
 		// git marks a directory with a slash, and a symlink to one without.
-		if dir, ok := strings.CutSuffix(entry, "/"); ok && named(dir, names) {
-			if err := t.clean(ctx, dir, &done); err != nil {
-				failures = append(failures, fmt.Errorf("cleaning %s: %w", dir, err))
-			}
+		dir, isDir := strings.CutSuffix(entry, "/")
+		if !isDir || !named(dir, names) || plan.removes(dir) {
+			continue
+		}
+		size, err := t.vet(ctx, dir)
+		if why, ok := errors.AsType[objection](err); ok {
+			plan.keep(dir, why)
+		} else if err != nil {
+			failures = append(failures, fmt.Errorf("cleaning %s: %w", dir, err))
+		} else {
+			plan.Removed = append(plan.Removed, Removed{Path: dir, Bytes: size})
 		}
 	}
-	return done, errors.Join(failures...)
+	if err := t.spareNeeded(ctx, &plan); err != nil {
+		return Cleaning{Notes: plan.Notes}, fmt.Errorf("nothing is cleaned, since it may be needed: %w", err)
+	}
+	return plan, errors.Join(failures...)
+}
+
+// removes reports whether path, which is relative to the root, goes with one of c's directories.
+func (c *Cleaning) removes(path string) bool {
+	return slices.ContainsFunc(c.Removed, func(dir Removed) bool { return inside(path, dir.Path) })
+}
+
+func (c *Cleaning) keep(dir string, why objection) {
+	c.Removed = slices.DeleteFunc(c.Removed, func(r Removed) bool { return r.Path == dir })
+	c.Notes = append(c.Notes, fmt.Sprintf("%q is kept: %s", dir, why))
+}
+
+// inside reports whether path is dir, or lies below it.
+func inside(path, dir string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }
 
 func named(dir string, names []string) bool {
@@ -69,32 +120,6 @@ func named(dir string, names []string) bool {
 type objection string
 
 func (o objection) Error() string { return string(o) }
-
-func (t tree) clean(ctx context.Context, dir string, done *Cleaning) error {
-	full := filepath.Join(t.root, dir)
-	if _, err := os.Lstat(full); errors.Is(err, fs.ErrNotExist) {
-		return nil // it went with a directory above it
-	}
-	size, err := t.vet(ctx, dir)
-	if why, ok := errors.AsType[objection](err); ok {
-		done.Notes = append(done.Notes, fmt.Sprintf("%q is kept: %s", dir, why))
-		return nil
-	} else if err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(t.root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err = root.RemoveAll(dir); err != nil {
-		// What is half removed needs rebuilding too.
-		left, _ := t.measure(ctx, full)
-		size -= left
-	}
-	done.Removed = append(done.Removed, Removed{Path: dir, Bytes: size})
-	return err
-}
 
 // vet returns the space that removing dir would free, or an objection.
 func (t tree) vet(ctx context.Context, dir string) (int64, error) {
@@ -118,13 +143,20 @@ func (t tree) vet(ctx context.Context, dir string) (int64, error) {
 	} else if tracked {
 		return 0, objection("it holds a tracked file")
 	}
-	return t.measure(ctx, full)
+	if !madeByTool(full) {
+		return 0, objection("nothing shows that a tool made it, such as a manifest beside it or a CACHEDIR.TAG in it")
+	}
+	size, err := measure(ctx, t.root, full)
+	if err != nil {
+		return 0, err
+	}
+	return size, objectToSecrets(ctx, full)
 }
 
 // measure adds up the space under dir, and objects to whatever no build made.
-func (t tree) measure(ctx context.Context, dir string) (int64, error) {
+func measure(ctx context.Context, root, dir string) (int64, error) {
 	var top syscall.Stat_t
-	if err := syscall.Stat(t.root, &top); err != nil {
+	if err := syscall.Stat(root, &top); err != nil {
 		return 0, err
 	}
 	var size int64
@@ -173,9 +205,8 @@ func WorksIn(root string, p proctree.Detail) bool {
 	if root == "" {
 		return false
 	}
-	inside := func(path string) bool { return strings.HasPrefix(path+"/", strings.TrimSuffix(root, "/")+"/") }
-	return inside(p.Dir) || inside(p.Exe) || slices.ContainsFunc(p.Argv, func(arg string) bool {
+	return inside(p.Dir, root) || inside(p.Exe, root) || slices.ContainsFunc(p.Argv, func(arg string) bool {
 		_, value, _ := strings.Cut(arg, "=")
-		return inside(arg) || inside(value)
+		return inside(arg, root) || inside(value, root)
 	})
 }

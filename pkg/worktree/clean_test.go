@@ -19,14 +19,26 @@ func TestCleanRemovesWhatCanBeRebuilt(t *testing.T) {
 	for _, dir := range want {
 		write(t, repo, dir+"/node_modules/built", "x")
 	}
+	for _, proof := range []string{".venv/pyvenv.cfg", ":odd [*]\nname/package.json", "package.json", "Cargo.toml", "Gemfile", "web/node_modules/.modules.yaml"} {
+		write(t, repo, proof, "")
+	}
 	kept := []string{".env", "data/set", "data/node_modules/x", "bundle/x", "my_node_modules/x", "web/index.js", "../outside/x"}
 	for _, name := range kept {
 		write(t, repo, name, "x")
 	}
 	sh(t, repo, "ln -s ../../outside node_modules/link")
 
+	before := modTimes(t, repo)
+	plan, err := PlanClean(t.Context(), repo, rebuildable)
+	must(t, err)
+	if diff := cmp.Diff(before, modTimes(t, repo)); diff != "" {
+		t.Errorf("planning changed the tree:\n%s", diff)
+	}
 	done, err := Clean(t.Context(), repo, rebuildable)
 	must(t, err)
+	if diff := cmp.Diff(plan, done); diff != "" {
+		t.Errorf("the plan was not followed:\n%s", diff)
+	}
 	var got []string
 	for _, removed := range done.Removed {
 		got = append(got, removed.Path)
@@ -62,6 +74,7 @@ func TestCleanGuards(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			repo := newRepo(t)
 			write(t, repo, ".gitignore", "target\n")
+			write(t, repo, "Cargo.toml", "")
 			write(t, repo, "target/precious", "x")
 			sh(t, repo, script)
 			done, err := Clean(t.Context(), repo, rebuildable)
@@ -77,8 +90,8 @@ func TestCleanStaysOutOfNestedTreesAndLinkedFolders(t *testing.T) {
 	repo := newRepo(t)
 	write(t, repo, ".gitignore", "node_modules\n")
 	sh(t, repo, "git worktree add -q inner && mkdir ../shared && ln -s ../shared shared")
-	write(t, repo, "inner/node_modules/x", "x")
-	write(t, repo, "shared/node_modules/x", "x")
+	write(t, repo, "inner/node_modules/.package-lock.json", "{}")
+	write(t, repo, "shared/node_modules/.package-lock.json", "{}")
 	if done, err := Clean(t.Context(), repo, rebuildable); err != nil || done.Removed != nil {
 		t.Errorf("Clean = %+v, %v", done, err)
 	}
@@ -88,6 +101,7 @@ func TestCleanCountsOnlySpaceThatIsFreed(t *testing.T) {
 	const size = 1 << 20
 	repo := newRepo(t)
 	write(t, repo, ".gitignore", "target\n")
+	write(t, repo, "Cargo.toml", "")
 	for _, name := range []string{"target/twice", "target/in-store"} {
 		noise := make([]byte, size) // some file systems compress
 		_, _ = rand.NewChaCha8([32]byte{}).Read(noise)

@@ -19,6 +19,7 @@ func TestCleanKeepsABindMount(t *testing.T) {
 	}
 	repo := newRepo(t)
 	write(t, repo, ".gitignore", "target\n")
+	write(t, repo, "Cargo.toml", "")
 	write(t, repo, "../data/precious", "x")
 	sh(t, repo, "mkdir -p target/data && mount --bind ../data target/data")
 	defer sh(t, repo, "umount target/data")

@@ -111,6 +111,7 @@ func (l *shelfLab) wantHeld(tree string, want bool) {
 }
 
 func (l *shelfLab) installModules(tree string) {
+	l.WriteFile(filepath.Join(tree, "node_modules/.package-lock.json"), "{}")
 	l.WriteFile(filepath.Join(tree, "node_modules/left-pad/index.js"), strings.Repeat("x", 1<<20))
 }
 
