@@ -1,8 +1,10 @@
 package shelf
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,6 +23,9 @@ const (
 	// one would hold up the park and fill the cache just when memory is short. It
 	// is linked instead, which saves it from being replaced but not from being cut.
 	copyLimit = 64 << 20
+	// farCopyLimit is the same for a shelf on another file system, where no link
+	// can be made and room may be short. A larger transcript is copied after the exit.
+	farCopyLimit = 1 << 20
 )
 
 // Protect saves c's transcript from its agent's sweep.
@@ -29,7 +34,10 @@ func (s Shelf) Protect(c agent.Conversation) error {
 	if err != nil || c.Transcript == "" {
 		return err
 	}
-	return link(c.Transcript, saved)
+	if hardLink(c.Transcript, saved) == nil {
+		return nil
+	}
+	return update(c.Transcript, saved)
 }
 
 // GuardExit saves c's transcript from whatever the exit does to it, and returns its size.
@@ -42,8 +50,11 @@ func (s Shelf) GuardExit(c agent.Conversation) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if info.Size() > copyLimit {
-		return info.Size(), link(c.Transcript, before)
+	switch linked := hardLink(c.Transcript, before) == nil; {
+	case linked && info.Size() > copyLimit:
+		return info.Size(), nil
+	case !linked && info.Size() > farCopyLimit:
+		return info.Size(), s.DropGuard(c) // an earlier attempt's
 	}
 	return info.Size(), duplicate(c.Transcript, before)
 }
@@ -56,27 +67,37 @@ func (s Shelf) CheckExit(c agent.Conversation, sizeBefore int64) error {
 	if err != nil || c.Transcript == "" {
 		return err
 	}
+	saved, _ := s.Path(c.ID, savedTranscript) // the id has just been checked
 	info, err := os.Stat(c.Transcript)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && missing(before):
+		return errors.New("the transcript VANISHED during the exit, and was too large to have been copied")
+	case errors.Is(err, fs.ErrNotExist):
 		err = errors.Join(link(before, c.Transcript), s.Protect(c))
 		return errors.Join(errors.New("the transcript VANISHED during the exit, and reaper put it back"), err)
-	}
-	if err != nil {
+	case err != nil:
 		return err
-	}
-	if info.Size() >= sizeBefore {
+	case info.Size() >= sizeBefore:
+		// The guard becomes the saved copy, so that there is never a second one, nor none.
+		if err := ignoreMissing(os.Rename(before, saved)); err != nil {
+			return err
+		}
 		return errors.Join(s.Protect(c), s.DropGuard(c))
 	}
 
 	shrank := fmt.Sprintf("the transcript SHRANK from %d to %d bytes during the exit", sizeBefore, info.Size())
-	if kept, err := os.Stat(before); err != nil || kept.Size() < sizeBefore {
-		return errors.Join(errors.New(shrank+", and was too large to have been copied"), s.Protect(c))
+	for _, earlier := range []string{before, saved} {
+		kept, err := os.Stat(earlier)
+		if err != nil || kept.Size() <= info.Size() {
+			continue
+		}
+		rescued := filepath.Join(s.dir, "rescued", fmt.Sprintf("%s-%d.jsonl", c.ID, kept.Size()))
+		if link(earlier, rescued) != nil {
+			return fmt.Errorf("%s; the earlier content is in %s", shrank, earlier)
+		}
+		return errors.Join(fmt.Errorf("%s; the earlier content is in %s", shrank, rescued), s.Protect(c))
 	}
-	rescued := filepath.Join(s.dir, "rescued", fmt.Sprintf("%s-%d.jsonl", c.ID, sizeBefore))
-	if err := link(before, rescued); err != nil {
-		rescued = before
-	}
-	return errors.Join(fmt.Errorf("%s; the earlier content is in %s", shrank, rescued), s.Protect(c))
+	return errors.Join(errors.New(shrank+", and was too large to have been copied"), s.Protect(c))
 }
 
 // DropGuard deletes what GuardExit saved.
@@ -125,6 +146,13 @@ func missing(path string) bool {
 
 // link makes to a second name of from or, across file systems, a copy.
 func link(from, to string) error {
+	if hardLink(from, to) == nil {
+		return nil
+	}
+	return duplicate(from, to)
+}
+
+func hardLink(from, to string) error {
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {
 		return err
 	}
@@ -132,8 +160,8 @@ func link(from, to string) error {
 	if err := ignoreMissing(os.Remove(temporary)); err != nil {
 		return err
 	}
-	if os.Link(from, temporary) != nil {
-		return duplicate(from, to)
+	if err := os.Link(from, temporary); err != nil {
+		return err
 	}
 	// Renaming one name of a file onto another leaves both.
 	return errors.Join(os.Rename(temporary, to), ignoreMissing(os.Remove(temporary)))
@@ -146,4 +174,38 @@ func duplicate(from, to string) error {
 	}
 	defer source.Close()
 	return replaceFrom(to, source)
+}
+
+// update makes to a copy of from. Where from has only grown since the last copy,
+// it adds what is new, which takes no room for a second one. If it fails, to is as it was.
+func update(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	old, err := os.OpenFile(to, os.O_RDWR, 0)
+	if err != nil {
+		return duplicate(from, to)
+	}
+	defer old.Close()
+	size, err := io.Copy(matcher{source}, old)
+	if err != nil {
+		return duplicate(from, to)
+	}
+	if _, err := io.Copy(old, source); err != nil {
+		return errors.Join(err, old.Truncate(size))
+	}
+	return old.Sync()
+}
+
+// matcher is a writer that fails unless it is given just what its reader yields.
+type matcher struct{ want io.Reader }
+
+func (m matcher) Write(got []byte) (int, error) {
+	want := make([]byte, len(got))
+	if _, err := io.ReadFull(m.want, want); err != nil || !bytes.Equal(got, want) {
+		return 0, errors.New("the files differ")
+	}
+	return len(got), nil
 }
