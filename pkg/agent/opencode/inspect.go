@@ -44,7 +44,10 @@ func (Agent) Inspect(in agent.Input) agent.Session {
 
 	checkView(r, &s.Skips)
 	checkWork(r, in.Caller, &s.Skips)
+	s.Doubts = r.doubts()
 	if s.ID != "" {
+		checkSaved(p, r, &s.Skips)
+		chooseExit(p, r, &s)
 		s.Launch = launch(in, line, s.ID, &s.Skips)
 		// The history serves cards and "reaper send". Parking is safe without it.
 		var saved history
@@ -98,6 +101,9 @@ func (Agent) Sources(in agent.Input) []agent.Source {
 	r, err := readReport(p)
 	if err == nil {
 		live.Fields = []string{"view", "busy"}
+		if r.Used != nil {
+			live.Fields = append(live.Fields, "used")
+		}
 		err = r.checkAge(in.Now)
 	}
 	if errors.Is(err, fs.ErrNotExist) {

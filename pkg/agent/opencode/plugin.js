@@ -19,6 +19,7 @@ const PENDING_MS = 60_000
 const DAY_MS = 86_400_000
 const HISTORY_BYTES = 256 << 10
 const TURN_CHARS = 64 << 10
+const STARTED = Date.now() - process.uptime() * 1000
 
 const root = path.join(process.env.XDG_STATE_HOME || path.join(os.homedir(), ".local/state"), "opencode/reaper")
 const reportFile = path.join(root, "live", `${process.pid}.json`)
@@ -118,17 +119,57 @@ function dialogOf(api, session) {
   if (api.ui.dialog.open || !["base", "autocomplete"].includes(api.mode.current())) return "other"
 }
 
+const isInBox = (api) => api.renderer.currentFocusedRenderable?.traits?.role === "prompt"
+
 function draftOf(api) {
-  const focus = api.renderer.currentFocusedRenderable
-  if (focus?.traits?.role !== "prompt" || !focus.plainText) return undefined
-  return focus.plainText.trim() ? "text" : "blank"
+  const text = isInBox(api) && api.renderer.currentFocusedRenderable.plainText
+  if (!text) return undefined
+  return text.trim() ? "text" : "blank"
+}
+
+// enterOf names the command that Enter runs now, whoever has bound it.
+function enterOf(api) {
+  const isEnter = ({ stroke }) => stroke.name === "return" && !(stroke.ctrl || stroke.shift || stroke.meta || stroke.super)
+  const command = api.keymap.getActiveKeys().find(isEnter)?.command
+  return typeof command === "string" ? command : "other"
+}
+
+// isStored reads the session's newest message back from opencode's database.
+async function isStored(api, session) {
+  const last = api.state.session.messages(session.id).at(-1)
+  const { data } = await api.client.session.message({ sessionID: session.id, messageID: last.id })
+  return timeOf(data.info) >= timeOf(last)
 }
 
 function watch(api) {
   // A query answers for one directory only, so busy sessions are learnt from events.
   const busy = new Set()
   let active = 0
-  let shown, saved, published
+  let shown, saved, published, enter
+  // The last marks that the database was asked about, and was found to hold.
+  let asked, stored
+  const tools = new Set()
+  const parts = new Set()
+
+  function note(part) {
+    parts.add(part.type)
+    if (part.type === "tool") tools.add(part.tool)
+  }
+
+  // No event tells of a turn that ran before the plugin was loaded.
+  function noteShown(session) {
+    for (const message of api.state.session.messages(session.id)) {
+      if (message.time.created >= STARTED) api.state.part(message.id).forEach(note)
+    }
+  }
+
+  async function readBack(session, mark) {
+    asked = mark
+    const found = await isStored(api, session).catch(() => false)
+    if (asked !== mark) return
+    stored = found ? mark : undefined
+    publish()
+  }
 
   function look() {
     const session = shownSession(api)
@@ -137,8 +178,12 @@ function watch(api) {
     const mark = session && historyMark(api, session)
     if (mark && mark !== saved) {
       saveHistory(api, session)
+      noteShown(session)
       saved = mark
     }
+    if (mark && mark !== asked) readBack(session, mark)
+    // Listing the keys is too costly for each frame.
+    if (!(enter && published) && api.mode.current() === "base" && isInBox(api)) enter = enterOf(api)
     return {
       version: api.app.version,
       view: api.route.current.name,
@@ -147,6 +192,10 @@ function watch(api) {
       dialog: dialogOf(api, session),
       draft: draftOf(api),
       active,
+      used: { tools: [...tools], parts: [...parts] },
+      servers: api.state.mcp().map((server) => server.name),
+      enter,
+      unsaved: mark !== stored && session !== undefined,
     }
   }
 
@@ -175,13 +224,14 @@ function watch(api) {
     active = Date.now()
     publish()
   })
+  api.event.on("message.part.updated", ({ properties }) => note(properties.part))
   api.event.on("session.deleted", ({ properties }) => quietly(() => fs.rmSync(historyFile(properties.info.id))))
 
   // Looking before each frame goes out keeps the report abreast of the screen,
   // and costs nothing while the screen stands still.
   api.renderer.addPostProcessFn(publish)
   const heartbeat = setInterval(() => {
-    published = undefined
+    published = asked = undefined
     if (shown && !fs.existsSync(historyFile(shown))) saved = undefined
     publish()
   }, HEARTBEAT_MS)

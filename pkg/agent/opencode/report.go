@@ -42,6 +42,17 @@ type report struct {
 	Draft  string   `json:"draft"`  // "", "text" or "blank"
 	// Active is when any session last started or stopped, or another came on screen.
 	Active int64 `json:"active"`
+
+	// Used is what all its sessions have used since the process started. An older
+	// plugin leaves out this and all that follows.
+	Used *struct {
+		Tools []string `json:"tools"`
+		Parts []string `json:"parts"`
+	} `json:"used"`
+	Servers []string `json:"servers"` // the names of its MCP servers
+	Enter   string   `json:"enter"`   // the command that this key runs in the input box
+	// Unsaved is set until the newest message on screen has been read back from the database.
+	Unsaved bool `json:"unsaved"`
 }
 
 // home returns the folder where p keeps its state.

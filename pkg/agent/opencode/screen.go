@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ const (
 	bar, corner, edge = "┃", "╹", "▀"
 	// inset is the number of columns from the bar to the text.
 	inset = 3
+	// margin is the number of blank columns on each side of the box.
+	margin = 2
 	// homeHint fills the empty box until there is a session. It is not drawn dim.
 	homeHint = `Ask anything… "`
 )
@@ -37,7 +40,7 @@ func (Agent) ReadScreen(s agent.Screen) agent.View {
 	b, found := findBox(rows)
 	first, last := b.top+1, b.bottom-3
 	if !found || !s.CursorVisible || s.CursorY < first || s.CursorY > last || s.CursorX < b.left+inset || s.CursorX >= b.right {
-		view.Skips.Add(agent.Dialog, "a question, a picker or another view is open")
+		explainNoBox(rows, &view.Skips)
 		return view
 	}
 	view.Above = b.top
@@ -67,18 +70,33 @@ func (Agent) ReadScreen(s agent.Screen) agent.View {
 			view.Skips.Add(agent.Draft, "a queued message has not been answered")
 		}
 	}
+	if len(view.Skips) == 0 {
+		b.readFooter(rows[b.bottom+1:], s.Width, &view)
+	}
 	return view
+}
+
+// dialogKeys matches what a dialog, or a subagent's session, says of its keys.
+var dialogKeys = regexp.MustCompile(`\besc\b|enter confirm|Parent \S+ +Prev`)
+
+// explainNoBox tells a dialog, which the user can close, from a screen that reaper cannot read.
+func explainNoBox(rows []grid.Row, skips *agent.Skips) {
+	if slices.ContainsFunc(rows, func(row grid.Row) bool { return dialogKeys.MatchString(row.String()) }) {
+		skips.Add(agent.Dialog, "a question, a picker or another view is open")
+	} else {
+		skips.Add(agent.Unreadable, "its screen shows neither an input box nor a dialog that reaper knows")
+	}
 }
 
 // findBox looks upwards from the lowest edge on the screen.
 func findBox(rows []grid.Row) (box, bool) {
 	for y, row := range slices.Backward(rows) {
-		margin, rest, found := strings.Cut(row.String(), corner+edge)
-		if !found || strings.Trim(margin, " ") != "" {
+		before, rest, found := strings.Cut(row.String(), corner+edge)
+		if !found || strings.Trim(before, " ") != "" {
 			continue
 		}
 		edges := (len(rest) - len(strings.TrimLeft(rest, edge))) / len(edge)
-		b := box{top: y, bottom: y, left: len(margin), right: len(margin) + 2 + edges}
+		b := box{top: y, bottom: y, left: len(before), right: len(before) + 2 + edges}
 		// The list of completions sits on the box, and has a bar on both sides.
 		for b.top > 0 && at(rows[b.top-1], b.left) == bar && at(rows[b.top-1], b.right-1) != bar {
 			b.top--

@@ -24,7 +24,7 @@ func TestReadScreen(t *testing.T) {
 		"queued":                  {HasBox: true, AtEnd: true, Above: 23, Skips: agent.Skips{running, {Code: agent.Draft}}},
 		"picker":                  {Skips: agent.Skips{{Code: agent.Dialog}}},
 		"approval":                {Skips: agent.Skips{{Code: agent.Dialog}}},
-		"exited":                  {Skips: agent.Skips{{Code: agent.Dialog}}},
+		"exited":                  {Skips: agent.Skips{{Code: agent.Unreadable}}},
 	} {
 		byCode := cmp.Comparer(func(a, b agent.Skip) bool { return a.Code == b.Code })
 		if diff := cmp.Diff(want, Agent{}.ReadScreen(captures.Screen(state)), byCode); diff != "" {
