@@ -1,76 +1,162 @@
 // Package reaper finds idle coding-agent sessions and parks them.
 //
 // Every trigger takes one path: a survey gives each session its reasons to be
-// left alone, a pure decision picks among the rest, and one pipeline parks them.
-// Three rules outrank all else:
+// left alone, a pure decision picks among the rest, and one state machine parks
+// them. Four rules outrank all else:
 //
 //  1. When unsure, leave it running, and say why.
 //  2. Write first, type second.
 //  3. Type only into what was just seen.
+//  4. A resumed session is as if it had never been parked.
+//
+// This package is a facade. docs/architecture.md describes those behind it.
 package reaper
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"slices"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/shelf"
-	"github.com/reaper/reaper/pressure"
-	"github.com/reaper/reaper/reaper/internal/peers"
+	"github.com/reaper/reaper/reaper/internal/cards"
+	"github.com/reaper/reaper/reaper/internal/daemon"
+	"github.com/reaper/reaper/reaper/internal/park"
+	"github.com/reaper/reaper/reaper/internal/report"
+	"github.com/reaper/reaper/reaper/internal/resume"
+	"github.com/reaper/reaper/reaper/internal/shelve"
+	"github.com/reaper/reaper/reaper/internal/world"
 )
 
-// lockPatience is how long a command that acts on one session waits for a pass to end.
-const lockPatience = 30 * time.Second
-
 // Reaper acts for one user on one machine.
-type Reaper struct {
-	settings Settings
-	agents   []agent.Agent
-	shelf    shelf.Shelf
-	meter    *pressure.Meter
-	log      *zap.SugaredLogger
-}
+type Reaper struct{ w *world.World }
 
 // New returns a Reaper for the given agents.
 func New(settings Settings, agents []agent.Agent, state shelf.Shelf, log *zap.Logger) *Reaper {
-	return &Reaper{
-		settings: settings,
-		agents:   agents,
-		shelf:    state,
-		meter:    pressure.NewMeter(settings.Pressure.Settings),
-		log:      log.Sugar(),
-	}
+	return &Reaper{w: world.Real(settings, agents, state, log)}
 }
 
-func (r *Reaper) agentNamed(name string) (agent.Agent, error) {
-	for _, a := range r.agents {
-		if a.Traits().Name == name {
-			return a, nil
-		}
-	}
-	return nil, fmt.Errorf("this reaper does not know the agent %q", name)
+// Run is the daemon. It returns once ctx is done and any park in flight has finished.
+func (r *Reaper) Run(ctx context.Context, options DaemonOptions) error {
+	return daemon.Run(ctx, r.w, options)
 }
 
-// lock also keeps cc-park out of the panes, where it is in use.
-func (r *Reaper) lock(ctx context.Context, wait time.Duration) (unlock func(), err error) {
-	return r.shelf.Lock(ctx, wait, peers.Locate(os.Getenv).CCParkLock())
+// List says what ParkNow would do, and changes nothing.
+func (r *Reaper) List(ctx context.Context, request Request) (Report, error) {
+	return shelve.List(ctx, r.w, request)
 }
 
-// mayTouch reports whether the settings let reaper see the tmux server at socket.
-func (r *Reaper) mayTouch(socket string) bool {
-	only := r.settings.Survey.TmuxSockets
-	return len(only) == 0 || slices.Contains(only, socket)
+// ParkNow runs one pass by both rules. It calls progress, one call at a time, as
+// each attempt ends. The error is shelf.ErrLocked if another such pass is under way.
+func (r *Reaper) ParkNow(ctx context.Context, request Request, progress func(s Session, done, total int)) (Report, error) {
+	return shelve.Pass(ctx, r.w, request, progress)
 }
 
-// note appends to the attempt log. What it tells of has happened either way.
-func (r *Reaper) note(event shelf.Event) {
-	event.At = time.Now()
-	if err := r.shelf.Append(event); err != nil {
-		r.log.Warnf("cannot write the attempt log: %v", err)
-	}
+// Shelve puts a session away for weeks: it parks it, holds its worktree, removes
+// what can be rebuilt, and closes its pane. With an empty query, the session is
+// the one that options.From runs in. A session that is parked already gets the rest.
+func (r *Reaper) Shelve(ctx context.Context, query string, options ShelveOptions) (Parked, error) {
+	return shelve.Session(ctx, r.w, query, options)
+}
+
+// Drop takes a session off the shelf without resuming it. Its conversation is left alone.
+func (r *Reaper) Drop(ctx context.Context, query string) (Parked, error) {
+	return shelve.Drop(ctx, r.w, query)
+}
+
+// Import puts on the shelf what cc-park and claude-park have parked. It changes
+// none of their files, and runs none of their commands.
+func (r *Reaper) Import(ctx context.Context) (Imported, error) { return shelve.Import(ctx, r.w) }
+
+// Gate returns nil if there is room for an agent started from this process. Below
+// the refusal line it first parks what it may. With no reading it refuses nothing.
+func (r *Reaper) Gate(ctx context.Context) error { return park.Gate(ctx, r.w, r.w.OwnGroup()) }
+
+// Resume readies a session to be resumed by this very process, which should then
+// change to the session's directory and become the command. The session stays on
+// the shelf until Settle, or a survey, sees it running.
+func (r *Reaper) Resume(ctx context.Context, query string, options ResumeOptions) (Parked, agent.Command, error) {
+	return resume.Here(ctx, r.w, query, options)
+}
+
+// Settle waits for the process that set out to resume a session, and takes the
+// session off the shelf if it succeeds. If it fails, the session stays parked.
+func (r *Reaper) Settle(ctx context.Context, id string, fresh bool) error {
+	return resume.Settle(ctx, r.w, id, fresh)
+}
+
+// ResumeInTab resumes a session in a new tmux window or iTerm2 tab. It has the
+// user's shell there run command, to which it appends the session's id.
+func (r *Reaper) ResumeInTab(ctx context.Context, query string, options ResumeOptions, command []string) (Parked, error) {
+	return resume.InTab(ctx, r.w, query, options, command)
+}
+
+// Wake resumes a session in the pane where it was parked, and returns once it is
+// running. query may also be that pane's id.
+func (r *Reaper) Wake(ctx context.Context, query string) (Parked, error) {
+	return resume.Wake(ctx, r.w, query)
+}
+
+// WakeAll wakes every session that is parked in a pane, each once the one before
+// is running, and calls progress for each. It stops when the gate refuses.
+func (r *Reaper) WakeAll(ctx context.Context, progress func(Parked, error)) error {
+	return resume.WakeAll(ctx, r.w, progress)
+}
+
+// WakeIfWatched wakes the session parked in a pane of the tmux server at socket, if
+// someone looks at that pane for all of dwell. Anything else is not an error.
+func (r *Reaper) WakeIfWatched(ctx context.Context, socket, paneID string, dwell time.Duration) error {
+	return resume.WakeIfWatched(ctx, r.w, socket, paneID, dwell)
+}
+
+// Send delivers a message to a session, and wakes it first if it is parked. It
+// waits so long for an empty input box. On failure the error says where the text is kept.
+func (r *Reaper) Send(ctx context.Context, query, text string, timeout time.Duration) error {
+	return resume.Send(ctx, r.w, query, text, timeout)
+}
+
+// Restore gives a window to each session whose pane is gone, parked or lost, and
+// types its command there. It runs no agent, and starts a tmux server if it must.
+// It calls progress for each session.
+func (r *Reaper) Restore(ctx context.Context, progress func(Parked, error)) error {
+	return resume.Restore(ctx, r.w, progress)
+}
+
+// Status surveys the machine. It types nothing into any agent.
+func (r *Reaper) Status(ctx context.Context) (Status, error) { return report.Full(ctx, r.w) }
+
+// Glance is a Status that is cheap enough for a status bar: it looks at no
+// process and no pane, and takes the sessions from the daemon's last survey.
+func (r *Reaper) Glance() Status { return report.Glance(r.w) }
+
+// Daemon returns the daemon's health.
+func (r *Reaper) Daemon() DaemonStatus { return report.Daemon(r.w, r.w.Store.Snapshot()) }
+
+// Diagnose checks all that parking depends on, and changes nothing. With a query
+// it examines that session's files; without, one session of each agent and version.
+func (r *Reaper) Diagnose(ctx context.Context, query string) ([]Finding, error) {
+	return report.Diagnose(ctx, r.w, query)
+}
+
+// Shelf returns the sessions that are waiting to be resumed, the last parked first,
+// without their cards. The error may come with entries: it names records that are damaged.
+func (r *Reaper) Shelf(ctx context.Context) ([]Entry, error) { return report.Shelf(ctx, r.w) }
+
+// ReadCards gives entries their cards. For speed it reads no transcript, so a card
+// that is damaged, or has not been made yet, is empty until Show makes it.
+func (r *Reaper) ReadCards(entries []Entry) { report.ReadCards(r.w, entries) }
+
+// Show returns the session that query names, with its whole card.
+func (r *Reaper) Show(ctx context.Context, query string) (Entry, error) {
+	return report.Show(ctx, r.w, query)
+}
+
+// Screen returns what a session's pane showed before it was parked, safe to print.
+func (r *Reaper) Screen(id string) (string, error) { return report.Screen(r.w, id) }
+
+// Summarize renews a session's card, through the user's own agent. After a failure
+// the old summary stays, marked stale.
+func (r *Reaper) Summarize(ctx context.Context, query string, depth Depth) (Entry, error) {
+	return cards.Summarize(ctx, r.w, query, depth)
 }

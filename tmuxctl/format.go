@@ -55,6 +55,8 @@ var paneFields = slices.Concat(screenFields, layout{
 	text("#{default-shell}", func(p *Pane) *string { return &p.DefaultShell }),
 	// A zoomed window shows its active pane alone.
 	flag("#{?window_active_clients,#{?window_zoomed_flag,#{pane_active},1},0}", func(p *Pane) *bool { return &p.Watched }),
+	number("#{?session_attached,,#{?#{&&:#{window_active},#{session_last_attached}},#{session_activity},}}", func(p *Pane) *int64 { return &p.Left }),
+	flag("#{&&:#{window_last_flag},#{session_attached}}", func(p *Pane) *bool { return &p.Window.Previous }),
 	flag("#{||:#{pane_in_mode},#{pane_input_off}}", func(p *Pane) *bool { return &p.InMode }),
 	flag("#{pane_synchronized}", func(p *Pane) *bool { return &p.Synchronized }),
 	flag("#{pane_active}", func(p *Pane) *bool { return &p.Active }),

@@ -31,6 +31,9 @@ type Pane struct {
 
 	// Watched is set when a client shows the pane, through whichever session.
 	Watched bool
+	// Left is when the last client detached from the pane's window, if none has attached
+	// since, in seconds since the epoch. tmux keeps the time of that client's last key.
+	Left int64
 	// Active is set for the pane of its window that gets a client's keys.
 	Active bool
 	// InMode is set in copy mode and its kind, and while input is turned off.
@@ -55,6 +58,8 @@ type Window struct {
 	AutoNamed bool
 	Panes     int
 	Linked    bool
+	// Previous is set for the window that a client showed before its present one.
+	Previous bool
 	// Siblings is the number of other windows in its session.
 	Siblings int
 }

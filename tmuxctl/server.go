@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -126,10 +127,23 @@ func unexpanded(arg string) string {
 // Current returns the socket and the session id that an environment names, or ""
 // outside tmux.
 func Current(getenv func(string) string) (socket, sessionID string) {
+	socket, _, sessionID = current(getenv)
+	return socket, sessionID
+}
+
+// CurrentServer returns the socket and the pid of the server that an environment
+// names, or "" and 0 outside tmux.
+func CurrentServer(getenv func(string) string) (socket string, pid int) {
+	socket, pid, _ = current(getenv)
+	return socket, pid
+}
+
+func current(getenv func(string) string) (socket string, pid int, sessionID string) {
 	// $TMUX is "socket,server pid,session number", and the socket may hold commas.
 	parts := strings.Split(getenv("TMUX"), ",")
 	if len(parts) < 3 {
-		return "", ""
+		return "", 0, ""
 	}
-	return strings.Join(parts[:len(parts)-2], ","), "$" + parts[len(parts)-1]
+	pid, _ = strconv.Atoi(parts[len(parts)-2]) // no server has the pid 0
+	return strings.Join(parts[:len(parts)-2], ","), pid, "$" + parts[len(parts)-1]
 }

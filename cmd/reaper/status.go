@@ -111,7 +111,7 @@ func shortStatus(status reaper.Status) string {
 }
 
 func waiting(parked []reaper.Parked) []reaper.Parked {
-	return slices.DeleteFunc(slices.Clone(parked), func(p reaper.Parked) bool { return p.State.Archived() })
+	return slices.DeleteFunc(slices.Clone(parked), func(p reaper.Parked) bool { return !p.State.Waiting() })
 }
 
 var levelStyles = map[pressure.Level]display.Style{pressure.OK: display.Green, pressure.Low: display.Yellow, pressure.Critical: display.Red}
@@ -188,7 +188,7 @@ func (a *app) printHeld(held []reaper.Holding) {
 }
 
 func (a *app) printParked(parked []reaper.Parked) {
-	if parked = waiting(parked); len(parked) == 0 {
+	if parked = slices.DeleteFunc(slices.Clone(parked), func(p reaper.Parked) bool { return p.State.Archived() }); len(parked) == 0 {
 		a.out.Say("\nNothing is parked.")
 		return
 	}
@@ -197,11 +197,15 @@ func (a *app) printParked(parked []reaper.Parked) {
 	rows := make([]display.Row, len(parked))
 	for i, p := range parked {
 		state := display.Cell{Text: fmt.Sprintf("%s (%s)", p.State, p.Trigger)}
+		if p.State == shelf.Parking {
+			state = display.Cell{Text: fmt.Sprintf("still open (%s)", p.Trigger), Style: display.Yellow}
+			p.Freed, p.Resume = 0, ""
+		}
 		if p.Warning != "" {
 			state = display.Cell{Text: state.Text + ", but " + p.Warning, Style: display.Red}
 		}
 		restorable = restorable || p.State == shelf.PaneGone && p.Pane != ""
-		if p.State != shelf.Parked {
+		if p.State != shelf.Parked && p.State != shelf.Parking {
 			p.Target = ""
 		}
 		rows[i] = display.Row{Command: p.Resume, Cells: []display.Cell{
@@ -213,7 +217,11 @@ func (a *app) printParked(parked []reaper.Parked) {
 	a.out.Table([]display.Column{
 		{Title: "PARKED", Share: 35}, {Title: "PANE", Share: 13}, {Title: "AGO", Right: true}, {Title: "FREED", Right: true}, {Title: "STATE"},
 	}, rows)
-	a.out.Say("\n%s parked, which freed %s", units.Count(len(parked), "session"), units.Size(freed))
+	done := len(waiting(parked))
+	a.out.Say("\n%s parked, which freed %s", units.Count(done, "session"), units.Size(freed))
+	if open := len(parked) - done; open > 0 {
+		a.out.Say("%s still open, for the next survey to finish or undo", units.Count(open, "attempt"))
+	}
 	if restorable {
 		a.out.Say(`"reaper restore" gives a window to each whose pane is gone`)
 	}

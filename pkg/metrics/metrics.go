@@ -33,7 +33,7 @@ func New(version string) *Metrics {
 	register := promauto.With(m.registry)
 	m.events = newEvents(register)
 	m.scopes.descs = []*prometheus.Desc{usedDesc, limitDesc, headroomDesc, parkThresholdDesc, levelDesc}
-	m.survey.descs = []*prometheus.Desc{sessionsDesc, sessionMemoryDesc, parkedDesc, surveyDurationDesc, lastSurveyDesc}
+	m.survey.descs = []*prometheus.Desc{sessionsDesc, sessionMemoryDesc, parkedDesc, unknownDesc, surveyDurationDesc, lastSurveyDesc}
 	m.SetSurvey(Survey{})
 	m.paused = register.NewGauge(prometheus.GaugeOpts{
 		Name: "reaper_paused", Help: "1 while automatic parking is paused.",

@@ -17,6 +17,8 @@ type Survey struct {
 	Parked []string
 	// Agents are the known agents, which are reported even with no sessions.
 	Agents []string
+	// Unknown is, by agent, what its sessions have shown that reaper's tables lack.
+	Unknown map[string][]agent.Unknown
 }
 
 // Session is one live session.
@@ -43,6 +45,8 @@ var (
 		"Memory that the exit of these sessions would free.", []string{"agent", "verdict"}, nil)
 	parkedDesc = prometheus.NewDesc("reaper_parked_sessions",
 		"Sessions that are parked now.", []string{"agent"}, nil)
+	unknownDesc = prometheus.NewDesc("reaper_unknown_items",
+		"Distinct things that live sessions have shown, that reaper does not know, and that hold them back.", []string{"agent", "kind"}, nil)
 	surveyDurationDesc = prometheus.NewDesc("reaper_survey_duration_seconds",
 		"How long the last survey took.", nil, nil)
 	lastSurveyDesc = prometheus.NewDesc("reaper_last_survey_timestamp_seconds",
@@ -78,5 +82,22 @@ func (m *Metrics) SetSurvey(survey Survey) {
 	for name, count := range parked {
 		gauges = append(gauges, gauge{parkedDesc, float64(count), []string{name}})
 	}
+	gauges = append(gauges, unknownGauges(survey)...)
 	m.survey.gauges.Store(&gauges)
+}
+
+// unknownGauges has no label for an item's name, of which there is no end.
+func unknownGauges(survey Survey) (gauges []gauge) {
+	for _, name := range survey.Agents {
+		for _, kind := range []agent.UnknownKind{agent.UnknownTool, agent.UnknownEntry, agent.UnknownFooter} {
+			items := map[string]bool{}
+			for _, item := range survey.Unknown[name] {
+				if item.Kind == kind {
+					items[item.Name] = true
+				}
+			}
+			gauges = append(gauges, gauge{unknownDesc, float64(len(items)), []string{validLabel(name), string(kind)}})
+		}
+	}
+	return gauges
 }

@@ -23,7 +23,7 @@ func (s Shelf) Append(event Event) error {
 		return err
 	}
 	// Writers take turns, so that only one of them moves a full log aside.
-	unlock, err := s.lock(context.Background(), time.Second, s.logPath()+".lock")
+	unlock, err := s.lock(context.Background(), time.Second, lockFile{path: s.logPath() + ".lock"})
 	if err != nil {
 		return err
 	}

@@ -4,33 +4,46 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// Prune deletes what nothing will ask for again. The caller holds the lock.
-func (s Shelf) Prune() error { return errors.Join(s.pruneSetbacks(), s.pruneUnrecorded()) }
-
-// pruneUnrecorded deletes what a park had saved when it was cut off before writing
-// its record. Any other file in the folder is not reaper's to delete.
-func (s Shelf) pruneUnrecorded() error {
-	ids, err := s.ids()
-	errs := []error{err}
+// Prune deletes what nothing will ask for again. The caller holds the lock of the whole shelf.
+func (s Shelf) Prune() error {
+	ids, err := s.Unrecorded()
 	for _, id := range ids {
-		if dir := filepath.Join(s.dir, "sessions", id); missing(filepath.Join(dir, string(recordFile))) {
-			errs = append(errs, removeSavedAhead(dir))
-		}
+		err = errors.Join(err, removeSavedAhead(filepath.Join(s.dir, "sessions", id)))
 	}
-	return errors.Join(errs...)
+	return errors.Join(err, s.PruneSetbacks())
+}
+
+// Unrecorded returns the sessions that have files from a park, and no record: the
+// park was cut off, or is just beginning. Withdraw deletes those files.
+func (s Shelf) Unrecorded() ([]string, error) {
+	ids, err := s.ids()
+	return slices.DeleteFunc(ids, func(id string) bool {
+		dir := filepath.Join(s.dir, "sessions", id)
+		if !missing(filepath.Join(dir, string(recordFile))) {
+			return true
+		}
+		entries, _ := os.ReadDir(dir) // what cannot be read stays
+		return len(entries) > 0 && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return savedAhead(e.Name()) })
+	}), err
 }
 
 // Withdraw deletes what a park that was undone had saved. A transcript is from an
-// earlier park, whose record was damaged, and it stays along with its card.
+// earlier park, whose record was damaged, and it stays along with its card. In a
+// folder with no record, any other file is not reaper's to delete.
 func (s Shelf) Withdraw(id string) error {
 	transcript, err := s.Path(id, savedTranscript)
-	if err != nil || missing(transcript) {
+	if err != nil {
+		return err
+	}
+	dir := filepath.Dir(transcript)
+	if missing(transcript) && !missing(filepath.Join(dir, string(recordFile))) {
 		return s.Remove(id)
 	}
-	return removeSavedAhead(filepath.Dir(transcript))
+	return removeSavedAhead(dir)
 }
 
 func removeSavedAhead(dir string) (err error) {

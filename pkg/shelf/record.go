@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"sync"
 	"time"
+
+	"github.com/sourcegraph/conc/iter"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
@@ -45,6 +45,8 @@ func (s State) known() bool { return s == Parking || s.Waiting() || s.Archived()
 // Record is the way back to one session.
 type Record struct {
 	Version int `json:"version"`
+	// Revision counts the changes to the record.
+	Revision int `json:"revision,omitempty"`
 	agent.Conversation
 	Agent        string       `json:"agent"`
 	AgentVersion string       `json:"agent_version,omitempty"`
@@ -111,31 +113,6 @@ type Shelving struct {
 	Notes []string `json:"notes,omitempty"`
 }
 
-// Attempt is what another reaper needs to finish or undo a park. Only a record
-// in the state Parking has one.
-type Attempt struct {
-	// Helpers are the only processes that may be ended after the agent has gone.
-	Helpers []proctree.ID `json:"helpers,omitempty"`
-	// BySignal is set when the agent gets SIGTERM, and no keys.
-	BySignal bool `json:"by_signal,omitempty"`
-	// Sent is set while the Enter or the signal may have gone, and may yet be obeyed.
-	Sent bool `json:"sent,omitempty"`
-	// TakenBack is set once nothing of reaper's is left on the agent's screen.
-	TakenBack bool `json:"taken_back,omitempty"`
-	Close     bool `json:"close,omitempty"`
-	Clean     bool `json:"clean,omitempty"`
-	// Terminal is that of an agent outside tmux, and InITerm is set if it is iTerm2's.
-	Terminal string `json:"terminal,omitempty"`
-	InITerm  bool   `json:"in_iterm,omitempty"`
-	// Root is the first process of a pane that dies with the agent or, outside
-	// tmux, the process that started the agent.
-	Root proctree.ID `json:"root,omitzero"`
-	// RemainOnExit is the pane's own setting before reaper changed it, if it did.
-	RemainOnExit *string `json:"remain_on_exit,omitempty"`
-	// Previous is the record to put back if the park is undone.
-	Previous *Record `json:"previous,omitempty"`
-}
-
 // Save writes a session's record.
 func (s Shelf) Save(r Record) error {
 	path, err := s.Path(r.ID, recordFile)
@@ -145,6 +122,10 @@ func (s Shelf) Save(r Record) error {
 	r.Version = recordVersion
 	if err := writeJSON(path, r); err != nil {
 		return err
+	}
+	// A power cut ends the agent too, so of an attempt only the first save must outlast one.
+	if r.Attempt != nil && r.Attempt.Phase != "" && r.Attempt.Since.After(r.ParkedAt) {
+		return nil
 	}
 	return syncFolder(path)
 }
@@ -173,17 +154,10 @@ func (s Shelf) Records() ([]Record, error) {
 	ids, err := s.ids()
 	records, errs := make([]Record, len(ids)), make([]error, len(ids))
 	// Reading them is most of what the picker waits for, so each core takes a share.
-	var wg sync.WaitGroup
-	cores := runtime.GOMAXPROCS(0)
-	for core := range min(cores, len(ids)) {
-		wg.Go(func() {
-			for i := core; i < len(ids); i += cores {
-				record, err := s.Load(ids[i])
-				records[i], errs[i] = record, ignoreMissing(err)
-			}
-		})
-	}
-	wg.Wait()
+	iter.ForEachIdx(ids, func(i int, id *string) {
+		record, err := s.Load(*id)
+		records[i], errs[i] = record, ignoreMissing(err)
+	})
 	records = slices.DeleteFunc(records, func(r Record) bool { return r.ID == "" })
 	slices.SortFunc(records, func(a, b Record) int {
 		return cmp.Or(b.ParkedAt.Compare(a.ParkedAt), cmp.Compare(a.ID, b.ID))

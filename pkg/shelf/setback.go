@@ -38,8 +38,8 @@ func (s Shelf) Setback(process proctree.ID) Setback {
 	return setback
 }
 
-// pruneSetbacks forgets the processes that are gone.
-func (s Shelf) pruneSetbacks() error {
+// PruneSetbacks forgets the processes that are gone.
+func (s Shelf) PruneSetbacks() error {
 	dir := filepath.Join(s.dir, "setbacks")
 	entries, err := os.ReadDir(dir)
 	errs := []error{ignoreMissing(err)}

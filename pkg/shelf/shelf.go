@@ -7,7 +7,7 @@
 //	rescued/         transcripts that shrank in an exit
 //	unsent/          messages that could not be delivered
 //	paused           there while the automatic triggers are off
-//	*.lock           one pass at a time; one daemon at a time
+//	*.lock           one reaper at a time on each session; one daemon at a time
 //
 // Screens and prompts hold secrets, so folders are 0700 and files 0600. Each file
 // is replaced atomically, and a damaged one costs that file alone.

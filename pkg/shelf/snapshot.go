@@ -28,6 +28,11 @@ type Sighting struct {
 	Process proctree.ID `json:"process"`
 	Memory  int64       `json:"memory_bytes"`
 	Cgroup  string      `json:"cgroup,omitempty"`
+	// Watched is set while a client shows its pane, and Previous while its window
+	// is the one that a client showed before. Viewed is when it was last known to be shown.
+	Watched  bool      `json:"watched,omitempty"`
+	Previous bool      `json:"previous,omitempty"`
+	Viewed   time.Time `json:"viewed,omitzero"`
 	// Samples are the last two readings of its tree's CPU time, the older first.
 	Samples []Sample        `json:"samples,omitempty"`
 	Memo    json.RawMessage `json:"memo,omitempty"`

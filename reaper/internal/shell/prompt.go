@@ -7,50 +7,12 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/tmuxctl"
 )
 
-// Listening reports whether keys sent to the pane would reach s's command line,
-// and not a program that it runs or a hook that it is still busy with.
-func Listening(s shelf.Shell, pane tmuxctl.Pane) bool {
-	process, err := proctree.Lookup(s.Process.PID)
-	if err != nil || process.ID != s.Process || !process.InForeground() || pane.Dead || pane.InMode {
-		return false
-	}
-	if device, err := proctree.Device(pane.TTY); err != nil || device != process.TTY {
-		return false
-	}
-	switch name(process.Name) {
-	case "": // it has replaced itself with another program
-		return false
-	case "dash": // it has no line editor, so a raw terminal is what a killed program left
-		return !editingLine(pane.TTY)
-	case "sh": // it may be dash or bash
-		return true
-	}
-	return editingLine(pane.TTY)
-}
-
-// Waiting reports whether s, though it seems to be listening, waits for a command
-// that it has started since the process agent: a slow prompt's, say. The terminal's
-// mode gives that away in bash and zsh, but not in dash or fish.
-func Waiting(s shelf.Shell, agent proctree.ID) bool {
-	if !slices.Contains([]string{"dash", "sh", "fish"}, name(s.Program)) {
-		return false
-	}
-	table, err := proctree.Snapshot()
-	return err != nil || slices.ContainsFunc(table.Tree(s.Process.PID), func(p proctree.Process) bool {
-		return p.Parent == s.Process.PID && p.InForeground() && p.Start > agent.Start
-	})
-}
-
-// Running reports whether s has given its terminal to a command.
-func Running(s shelf.Shell) bool {
-	process, err := proctree.Lookup(s.Process.PID)
-	return err == nil && !process.InForeground()
-}
+// Name returns the shell that program is, or "".
+func Name(program string) string { return name(program) }
 
 const ctrlL tmuxctl.Keys = "\f"
 

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/reaper/reaper/pkg/proctree"
-	"github.com/reaper/reaper/pkg/shelf"
 )
 
 // openTerminal neither makes the terminal reaper's own nor waits for it.
@@ -18,23 +17,37 @@ func openTerminal(tty string) (*os.File, error) {
 	return os.OpenFile(tty, os.O_WRONLY|unix.O_NOCTTY|unix.O_NONBLOCK, 0)
 }
 
-// editingLine reports whether a line editor has the terminal, as at a prompt.
-func editingLine(tty string) bool {
+// Line is the state of a terminal device.
+type Line struct {
+	// Device is its number, as proctree.Process.TTY has it.
+	Device uint64
+	// Raw is set while a line editor has it, as at a prompt.
+	Raw bool
+	// Unread is set while it holds keys that no program has taken.
+	Unread bool
+}
+
+// ReadLine reads the state of the terminal at tty.
+func ReadLine(tty string) (Line, error) {
+	device, err := proctree.Device(tty)
+	if err != nil {
+		return Line{}, err
+	}
 	terminal, err := openTerminal(tty)
 	if err != nil {
-		return false
+		return Line{}, err
 	}
 	defer terminal.Close()
 	mode, err := unix.IoctlGetTermios(int(terminal.Fd()), getTermios)
-	return err == nil && mode.Lflag&unix.ICANON == 0
+	if err != nil {
+		return Line{}, err
+	}
+	unread, err := unix.IoctlGetInt(int(terminal.Fd()), countUnread)
+	return Line{Device: device, Raw: mode.Lflag&unix.ICANON == 0, Unread: unread > 0}, err
 }
 
-// AllowInterrupt makes Ctrl-C work at the prompt of s. zsh adopts the raw mode of a
-// program that was killed, and takes Ctrl-C for a plain key from then on.
-func AllowInterrupt(s shelf.Shell, tty string) error {
-	if name(s.Program) != "zsh" {
-		return nil
-	}
+// AllowInterrupt makes Ctrl-C a signal on the terminal at tty.
+func AllowInterrupt(tty string) error {
 	terminal, err := openTerminal(tty)
 	if err != nil {
 		return err

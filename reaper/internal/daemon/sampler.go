@@ -1,0 +1,114 @@
+package daemon
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/reaper/internal/model"
+	"github.com/reaper/reaper/reaper/internal/policy"
+	"github.com/reaper/reaper/reaper/internal/survey"
+	"github.com/reaper/reaper/reaper/internal/world"
+)
+
+// parkingPoll is the longest between two readings while parks are under way.
+const parkingPoll = 100 * time.Millisecond
+
+// sampler is how the loop tells the goroutine that reads memory what to read.
+type sampler struct {
+	target atomic.Pointer[target]
+	poke   chan struct{}
+}
+
+// target is what to read. A new one makes every reading of an older one out of date.
+type target struct {
+	w       *world.World
+	survey  *survey.Survey
+	parking []*model.Live
+}
+
+type reading struct {
+	target *target
+	scopes []pressure.Scope
+	err    error
+	// gone are the sessions being parked that had given their memory back beforehand.
+	gone []*model.Live
+	// lost is the length of a sleep or a step of the clock since the reading before, or 0.
+	lost time.Duration
+}
+
+// resample asks for a reading at once, of the world as the loop now knows it.
+func (d *daemon) resample() {
+	d.sampler.target.Store(&target{d.w, d.pass.last, d.parks.pool.Running()})
+	select {
+	case d.sampler.poke <- struct{}{}:
+	default:
+	}
+}
+
+// sample reads memory until ctx is done. It touches neither tmux nor a disk, so
+// nothing can make it late.
+func (d *daemon) sample(ctx context.Context) event {
+	var lost time.Duration
+	for ctx.Err() == nil {
+		began := time.Now()
+		r := d.sampler.target.Load().read()
+		r.lost = lost
+		d.events <- func() { d.onReading(ctx, r) }
+
+		rest := pressure.NextPoll(r.scopes)
+		if len(r.target.parking) > 0 {
+			rest = min(rest, parkingPoll)
+		}
+		meant := time.Since(began) + rest
+		select {
+		case <-ctx.Done():
+		case <-d.sampler.poke:
+		case <-time.After(rest):
+		}
+		if gap, isLost := policy.LostTime(began, time.Now(), meant); isLost {
+			lost = gap
+		} else {
+			lost = 0
+		}
+	}
+	return nil
+}
+
+func (t *target) read() reading {
+	r := reading{target: t}
+	// Asked before the reading. A session that goes in between then counts twice,
+	// which the next reading corrects, and never not at all, which would cost a park.
+	for _, s := range t.parking {
+		if !slices.ContainsFunc(s.Tree, func(p proctree.Detail) bool { return t.w.Processes.Alive(p.ID) }) {
+			r.gone = append(r.gone, s)
+		}
+	}
+	r.scopes, r.err = t.w.Measure(t.survey.Groups(), t.survey.Sessions)
+	return r
+}
+
+func (d *daemon) onReading(ctx context.Context, r reading) {
+	if !d.pass.stuck(time.Now()) {
+		d.Supervisor.Progress()
+	}
+	if r.lost != 0 {
+		d.wake(r.lost)
+	}
+	if r.target != d.sampler.target.Load() || ctx.Err() != nil {
+		return
+	}
+	d.scopes = r.scopes
+	d.pace.Observe(time.Now(), r.scopes, d.paused)
+	d.log.problem("memory", r.err)
+	d.log.levels(r.scopes, d.parks.pool.Busy())
+	d.Metrics.SetScopes(r.scopes)
+
+	d.relieve(ctx, r.gone)
+	if d.pass.stage == measuring {
+		d.endPass(ctx, r.gone)
+	}
+}

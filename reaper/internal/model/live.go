@@ -1,0 +1,132 @@
+// Package model holds the values that the other packages of the core pass around.
+// It does no I/O and reads no clock.
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/reaper/reaper/internal/plain"
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/tmuxctl"
+)
+
+// ShortestWindow is the least time over which CPU use tells work from rest.
+const ShortestWindow = time.Second
+
+// Live is one running session as a survey saw it. Its Skips are the reasons that
+// hold whatever the trigger; the decision adds those that depend on it.
+type Live struct {
+	agent.Session
+	shelf.Sighting
+	Kind  agent.Agent
+	Agent string
+	// Tree is its processes, its own first, and Parents are those above it in its pane.
+	Tree    []proctree.Detail
+	Parents []proctree.Detail
+	// Command is the pid of the user's command, when reaper runs as one of this very
+	// session. That command may have handed the work to an orphan.
+	Command int
+
+	// Pane is nil outside tmux.
+	Pane  *tmuxctl.Pane
+	Shell shelf.Shell
+	// OwnIdle is the pane's own threshold, if it has one.
+	OwnIdle *time.Duration
+	// UnknownItems are what its screen shows that its agent's table lacks.
+	UnknownItems []agent.Unknown
+
+	// CPU is what its tree has lately used per minute.
+	CPU     time.Duration
+	Backoff shelf.Setback
+	// WantedUntil ends the time for which pressure spares it.
+	WantedUntil time.Time
+}
+
+// Group is the cgroup that the session is in.
+func (s *Live) Group() pressure.Group { return pressure.Group(s.Cgroup) }
+
+// Name is what the log calls the session.
+func (s *Live) Name() string { return nameOf(s.Title, s.Launch.Dir) }
+
+// Name is what the log calls the session of a record.
+func Name(record shelf.Record) string { return nameOf(record.Title, record.Launch.Dir) }
+
+func nameOf(title, dir string) string { return plain.Line(cmp.Or(title, filepath.Base(dir))) }
+
+// IsCaller reports whether reaper runs as one of the session's commands.
+func (s *Live) IsCaller() bool { return s.Command != 0 }
+
+// IdleSince is when the session was last used or looked at.
+func (s *Live) IdleSince() time.Time {
+	if s.Viewed.After(s.LastActive) {
+		return s.Viewed
+	}
+	return s.LastActive
+}
+
+// Unknowns returns all that the session has shown and its agent's tables lack.
+func (s *Live) Unknowns() []agent.Unknown { return slices.Concat(s.Doubts, s.UnknownItems) }
+
+// Doubt says what puts the session in doubt, or is "".
+func (s *Live) Doubt() string {
+	if len(s.Doubts) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("reaper does not know the %s %q, which may have left work pending", s.Doubts[0].Kind, s.Doubts[0].Name)
+}
+
+// OnlyWaiting reports whether time, or its user's word, is all that keeps it from being parked.
+func (s *Live) OnlyWaiting() bool {
+	return len(s.Skips.Without(agent.FirstSight, agent.CPU, agent.Kept)) == 0
+}
+
+// Owns reports whether a process is in the session's tree.
+func (s *Live) Owns(process proctree.ID) bool {
+	return slices.ContainsFunc(s.Tree, func(p proctree.Detail) bool { return p.ID == process })
+}
+
+// Record returns a record from which the session can be resumed.
+func (s *Live) Record() shelf.Record {
+	record := shelf.Record{
+		Conversation: s.Conversation,
+		Agent:        s.Agent,
+		AgentVersion: s.Version,
+		Title:        plain.Line(s.Title),
+		Launch:       s.Launch,
+		End:          s.End,
+		LastActive:   s.LastActive,
+		Process:      s.Process,
+	}
+	if s.Pane != nil {
+		record.Pane = &shelf.Pane{
+			Ref:       s.Pane.Ref,
+			Target:    s.Pane.Target,
+			Session:   s.Pane.Session,
+			Window:    s.Pane.Window.Name,
+			AutoNamed: s.Pane.Window.AutoNamed,
+			Shell:     s.Shell,
+		}
+	}
+	return record
+}
+
+// Objection is a reason not to go on that came up after the survey. It is no fault.
+type Objection struct{ Skips agent.Skips }
+
+func (o Objection) Error() string { return o.Skips[0].Detail }
+
+// Object returns an Objection with one reason.
+func Object(code agent.Code, detail string) error {
+	return Objection{agent.Skips{{Code: code, Detail: detail}}}
+}
+
+// IsObjection reports whether err holds an Objection.
+func IsObjection(err error) bool { return errors.As(err, new(Objection)) }

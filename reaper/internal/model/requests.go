@@ -1,0 +1,23 @@
+package model
+
+// ShelveOptions say how a session is put away.
+type ShelveOptions struct {
+	// Force gives up background and scheduled work. It never gives up a draft.
+	Force   bool
+	NoClean bool
+	NoClose bool
+	NoPR    bool
+	// Summary is Markdown that the session wrote about itself, or "".
+	Summary string
+	// From is the pid of the command that the user gave. An agent ends its commands
+	// and all their descendants as it exits, so Shelve must run in another process.
+	From int
+}
+
+// ResumeOptions say how a session is brought back.
+type ResumeOptions struct {
+	// Fresh starts a new conversation from the session's card.
+	Fresh bool
+	// Force passes the memory gate.
+	Force bool
+}

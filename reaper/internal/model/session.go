@@ -1,0 +1,97 @@
+package model
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/reaper/reaper/internal/units"
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/pressure"
+)
+
+// Action is what a pass means to do with a session.
+type Action string
+
+// The actions.
+const (
+	ActionPark  Action = "park"
+	ActionClose Action = "close"
+	ActionSkip  Action = "skip"
+)
+
+// Report is what a pass did, or would do.
+type Report struct {
+	Sessions []Session `json:"sessions"`
+	// Unmatched are the names in Request.Only that fit no session.
+	Unmatched []string `json:"-"`
+	// Problem is what could not be read, or nil. The rest holds even so.
+	Problem error `json:"-"`
+}
+
+// Session is a live session and the decision on it, as the commands print it.
+type Session struct {
+	ID          string      `json:"id"`
+	Agent       string      `json:"agent"`
+	PID         int         `json:"pid"`
+	Pane        string      `json:"pane"`
+	Target      string      `json:"target"`
+	Dir         string      `json:"dir"`
+	Title       string      `json:"title"`
+	IdleSeconds int64       `json:"idle_seconds"`
+	Memory      int64       `json:"memory_bytes"`
+	Action      Action      `json:"action"`
+	Skip        agent.Skips `json:"skip"`
+	Resume      string      `json:"resume"`
+	// Scope is the one that is short of memory, if that is why the session is to be parked.
+	Scope string `json:"scope,omitempty"`
+	// Window says why the window of a session that is to be parked is closed, or stays.
+	Window string `json:"window,omitempty"`
+
+	Result shelf.Result `json:"result,omitempty"`
+	// Error is why an attempt failed, and Warning what went wrong in one that did not.
+	Error   string `json:"error,omitempty"`
+	Warning string `json:"warning,omitempty"`
+
+	short *pressure.Scope
+}
+
+// Name is the session's title or, without one, its directory's name. It is safe to print.
+func (s Session) Name() string { return nameOf(s.Title, s.Dir) }
+
+// Idle is how long the session has been idle.
+func (s Session) Idle() time.Duration { return time.Duration(s.IdleSeconds) * time.Second }
+
+// Freed reports whether an attempt gave the session's memory back.
+func (s Session) Freed() bool {
+	return s.Result == shelf.ResultParked || s.Result == shelf.ResultClosed
+}
+
+// String tells the decision and its outcome in one line, with their numbers.
+func (s Session) String() string {
+	switch {
+	case s.Result == shelf.ResultFailed:
+		return fmt.Sprintf("could not park %s: %s", s.Name(), s.Error)
+	case s.Action == ActionSkip:
+		return fmt.Sprintf("left %s running (%s): %s", s.Name(), s.Skip[0].Code, s.Skip[0].Detail)
+	}
+	did, freed := string(s.Result), "freed"
+	if !s.Freed() {
+		did, freed = "would "+string(s.Action), "freeing"
+	}
+	if s.short != nil {
+		freed = Headroom(*s.short) + ", " + freed
+	}
+	return fmt.Sprintf("%s %s after %s idle: %s %s", did, s.Name(), units.Age(s.Idle()), freed, units.Size(s.Memory))
+}
+
+// Headroom gives a scope's reading as "1.8 of 16.0 GiB free".
+func Headroom(scope pressure.Scope) string {
+	switch {
+	case !scope.Sized:
+		return "the kernel reports " + scope.Level.String() + " memory"
+	case scope.Headroom() < 0:
+		return fmt.Sprintf("%s over %s", units.Size(-scope.Headroom()), units.Size(scope.Limit))
+	}
+	return units.Share(scope.Headroom(), scope.Limit) + " free"
+}

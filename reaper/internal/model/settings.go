@@ -1,0 +1,75 @@
+package model
+
+import (
+	"math"
+	"time"
+
+	"github.com/reaper/reaper/pressure"
+)
+
+// Never is the idle time of a rule that is turned off.
+const Never = time.Duration(math.MaxInt64)
+
+// Settings are the user's choices. docs/settings.md describes each, and gives its default.
+type Settings struct {
+	Schedule ScheduleSettings
+	Pressure PressureSettings
+	Survey   SurveySettings
+	Shelf    ShelfSettings
+	// Agents has an entry for every agent, by name.
+	Agents map[string]AgentSettings
+}
+
+// ScheduleSettings govern parking by idle time alone.
+type ScheduleSettings struct {
+	Idle          time.Duration // or Never
+	Every         time.Duration
+	CloseFinished ClosePolicy
+	// Owners are names that, in a final reply, mean that someone is being addressed.
+	Owners []string
+}
+
+// ClosePolicy says when a finished session's window is closed instead of parked.
+type ClosePolicy string
+
+// The close policies.
+const (
+	CloseAuto   ClosePolicy = "auto" // only where Drover is installed and agrees
+	CloseAlways ClosePolicy = "always"
+	CloseNever  ClosePolicy = "never"
+)
+
+// PressureSettings govern parking for memory.
+type PressureSettings struct {
+	pressure.Settings
+	Idle     time.Duration
+	HostIdle time.Duration // for the host while it is low, not critical
+}
+
+// SurveySettings govern how sessions are found and judged.
+type SurveySettings struct {
+	Every time.Duration
+	// TmuxSockets, unless empty, are the only servers that are seen or touched.
+	TmuxSockets []string
+	// Helpers name more children that are not work; see agent.Input.
+	Helpers []string
+}
+
+// ShelfSettings govern sessions that are put away on purpose.
+type ShelfSettings struct {
+	// Clean names the directories that can be rebuilt.
+	Clean        []string
+	SummaryModel string
+	// Archive is how long the record of a resumed or dropped session is kept.
+	Archive time.Duration
+}
+
+// AgentSettings are the choices for one agent, with every default filled in.
+type AgentSettings struct {
+	Park bool
+	// Idle, unless it is Never, parks the agent's sessions after that long,
+	// whatever the pressure and without waiting for the schedule.
+	Idle time.Duration
+	// CPUQuiet is the most CPU time per minute that a quiet session uses.
+	CPUQuiet time.Duration
+}

@@ -1,0 +1,247 @@
+package resume
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/reaper/internal/model"
+	"github.com/reaper/reaper/reaper/internal/reconcile"
+	"github.com/reaper/reaper/reaper/internal/survey"
+	"github.com/reaper/reaper/reaper/internal/world"
+	"github.com/reaper/reaper/tmuxctl"
+)
+
+// MaxMessage is the most bytes that Send takes.
+const MaxMessage = 64 << 10
+
+// Send delivers a message to a session, and wakes it first if it is parked. It
+// waits so long for an empty input box. On failure the error says where the text is kept.
+func Send(ctx context.Context, w *world.World, query, text string, timeout time.Duration) error {
+	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
+	if text == "" {
+		return errors.New("the message is empty")
+	}
+	err := checkMessage(text)
+	if err == nil {
+		err = send(ctx, w, query, text, timeout)
+	}
+	if errors.Is(err, proctree.ErrGone) {
+		// It may have been parked while the message waited.
+		err = send(ctx, w, query, text, timeout)
+	}
+	if err == nil {
+		return nil
+	}
+	path, keepErr := w.Store.Keep(text + "\n")
+	if keepErr != nil {
+		return fmt.Errorf("%w\nthe message could not be kept (%w), so here it is:\n%s", err, keepErr, text)
+	}
+	return fmt.Errorf("%w\nthe message is kept in %s", err, path)
+}
+
+func checkMessage(text string) error {
+	switch {
+	case len(text) > MaxMessage:
+		return fmt.Errorf("the message is longer than %d KiB; name a file in it instead", MaxMessage>>10)
+	case !utf8.ValidString(text):
+		return errors.New("the message is not UTF-8 text")
+	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
+		return errors.New("the message holds a control character, which the agent would take for a key")
+	case text[0] == '/' || text[0] == '!':
+		return fmt.Errorf("the agent would run a message that begins with %q as a command; put a word in front", text[:1])
+	case slices.Contains(exitWords, strings.ToLower(text)):
+		return fmt.Errorf("the agent would take %q for its exit command; put a word in front", text)
+	}
+	return nil
+}
+
+// exitWords end a session when they are all that is entered.
+var exitWords = []string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}
+
+func send(ctx context.Context, w *world.World, query, text string, timeout time.Duration) error {
+	s, err := recipient(ctx, w, query)
+	if err != nil {
+		return err
+	}
+	if s.Pane == nil {
+		return fmt.Errorf("%s is not in a tmux pane", s.Name())
+	}
+
+	// The lock keeps a park, or another message, out of the box. It is not held while waiting.
+	var obstacle error
+	err = world.Until(ctx, timeout, func() (bool, error) {
+		if _, _, obstacle = openBox(ctx, w, s, ""); obstacle != nil {
+			return false, unlessObjection(obstacle)
+		}
+		unlock, err := w.Lock(ctx, s.ID, world.LockTimeout)
+		if err != nil {
+			return false, err
+		}
+		defer unlock()
+		var now *model.Live
+		var look tmuxctl.Look
+		if now, look, obstacle = openBox(ctx, w, s, ""); obstacle != nil {
+			return false, unlessObjection(obstacle)
+		}
+		// After a backslash Enter would begin a new line, and after @name it might complete it.
+		if err := w.Terminal.Paste(ctx, look.Pane, text+" "); err != nil {
+			return false, err
+		}
+		return true, deliver(context.WithoutCancel(ctx), w, now, text)
+	})
+	if errors.Is(err, world.ErrTimeout) && obstacle != nil {
+		return fmt.Errorf("%s was not ready for a message within %v: %w", s.Name(), timeout, obstacle)
+	}
+	return err
+}
+
+func unlessObjection(err error) error {
+	if model.IsObjection(err) {
+		return nil
+	}
+	return err
+}
+
+// recipient returns the live session that query names, waking it if need be.
+func recipient(ctx context.Context, w *world.World, query string) (*model.Live, error) {
+	v, err := survey.Quick(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	found, err := survey.Pick(w, query, v.Candidates())
+	if err != nil || found.Live != nil {
+		return found.Live, err
+	}
+	if err := rehouse(ctx, w, found.ID); err != nil {
+		return nil, err
+	}
+	if _, err := Wake(ctx, w, found.ID); err != nil && !errors.Is(err, ErrAwake) {
+		return nil, err
+	}
+	err = world.Until(ctx, startTimeout, func() (bool, error) {
+		if v, err = survey.Quick(ctx, w); err != nil {
+			return false, err
+		}
+		if live, _, _ := v.Named([]string{found.ID}); len(live) > 0 {
+			found.Live = live[0]
+		}
+		return found.Live != nil, nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("waiting for %s to run in tmux: %w", query, err)
+	}
+	return found.Live, nil
+}
+
+// rehouse gives a window to a parked session whose own was closed, or is gone.
+func rehouse(ctx context.Context, w *world.World, id string) error {
+	return reconcile.WithRecord(ctx, w, id, func(record shelf.Record) error {
+		if record.Pane == nil || !record.State.Waiting() || !w.Reaches(record) {
+			return nil
+		}
+		if _, err := w.Look(ctx, record.Pane.Ref); !errors.Is(err, tmuxctl.ErrPaneGone) {
+			return nil
+		}
+		if err := ready(ctx, w, record, w.OwnGroup(), model.ResumeOptions{}); err != nil {
+			return err
+		}
+		if err := reopen(ctx, w, &record); err != nil {
+			return err
+		}
+		return moveIn(ctx, w, &record)
+	})
+}
+
+// openBox looks at s afresh, and objects unless it is waiting for a prompt with
+// exactly typed in its input box.
+func openBox(ctx context.Context, w *world.World, old *model.Live, typed string) (*model.Live, tmuxctl.Look, error) {
+	s, look, err := survey.Reexamine(ctx, w, old)
+	if err != nil {
+		return nil, look, err
+	}
+	view := model.ReadScreen(s.Kind, look)
+	skips := s.Skips
+	skips.Merge(view.Skips)
+	if view.Input != typed {
+		skips.Add(agent.Draft, "its input box holds unsent text")
+	}
+	if s.ID != old.ID {
+		return nil, look, fmt.Errorf("%s has moved to another conversation", old.Name())
+	}
+	inTheWay := []agent.Code{agent.Suspended, agent.Dialog, agent.Busy, agent.Draft, agent.Unreadable, agent.CopyMode}
+	if skips = slices.DeleteFunc(slices.Clone(skips), func(skip agent.Skip) bool { return !slices.Contains(inTheWay, skip.Code) }); len(skips) > 0 {
+		return nil, look, model.Objection{Skips: skips}
+	}
+	if s.ID == "" {
+		return nil, look, model.Object(agent.Unsupported, "its conversation cannot be read, so delivery could not be confirmed")
+	}
+	return s, look, nil
+}
+
+// deliver presses Enter once the box shows the text that was pasted, and sees it arrive.
+func deliver(ctx context.Context, w *world.World, s *model.Live, text string) error {
+	err := world.Until(ctx, world.EchoTimeout, func() (bool, error) {
+		look, err := w.Look(ctx, s.Pane.Ref)
+		if err != nil {
+			return false, err
+		}
+		shown := model.ReadScreen(s.Kind, look).Input
+		if !showsPaste(shown, text) {
+			return false, nil
+		}
+		if _, look, err = openBox(ctx, w, s, shown); err != nil {
+			return false, unlessObjection(err)
+		}
+		return true, w.Terminal.Press(ctx, look.Pane, tmuxctl.Enter)
+	})
+	if err != nil {
+		return fmt.Errorf("the message was pasted into %s and not sent, because its input box did not show just that: %w", s.Name(), err)
+	}
+	return confirm(ctx, w, s, text)
+}
+
+// confirm waits for text to be in the conversation, once, after where s last saw it.
+func confirm(ctx context.Context, w *world.World, s *model.Live, text string) error {
+	// A history holds only the beginning of a very long turn.
+	const enough = 4 << 10
+	want := squeeze(text)
+	want = want[:min(len(want), enough)]
+
+	// An agent that has just started on a swapping machine is slow to write. The
+	// lock is held meanwhile, so the limit is what other commands wait for it.
+	var arrivals int
+	err := world.Until(ctx, world.LockTimeout, func() (bool, error) {
+		// A first prompt creates the transcript.
+		conversation := s.Kind.Inspect(survey.Input(w, s, time.Now())).Conversation
+		history, _ := s.Kind.History(conversation, s.End) // it may be half written
+		arrivals = 0
+		for _, turn := range history.Turns {
+			if turn.FromUser && strings.Contains(squeeze(turn.Text), want) {
+				arrivals++
+			}
+		}
+		return arrivals > 0, nil
+	})
+	if err != nil || arrivals != 1 {
+		return fmt.Errorf("the message was sent, but the conversation of %s shows it %d times; look before sending it again", s.Name(), arrivals)
+	}
+	return nil
+}
+
+// showsPaste reports whether an input box shows text and nothing else. Agents wrap
+// it, and collapse a long paste into one bracketed label.
+func showsPaste(shown, text string) bool {
+	collapsed := strings.HasPrefix(shown, "[Pasted") && strings.Index(shown, "]") == len(strings.TrimRight(shown, " "))-1
+	return collapsed || squeeze(shown) == squeeze(text)
+}
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }

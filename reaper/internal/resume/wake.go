@@ -1,0 +1,169 @@
+package resume
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/reaper/internal/model"
+	"github.com/reaper/reaper/reaper/internal/park"
+	"github.com/reaper/reaper/reaper/internal/prompt"
+	"github.com/reaper/reaper/reaper/internal/reconcile"
+	"github.com/reaper/reaper/reaper/internal/shell"
+	"github.com/reaper/reaper/reaper/internal/survey"
+	"github.com/reaper/reaper/reaper/internal/world"
+	"github.com/reaper/reaper/tmuxctl"
+)
+
+// ErrAwake means that a session needs no waking.
+var ErrAwake = errors.New("is already running")
+
+// errNotInPlace means that a pane is not provably as reaper left it.
+var errNotInPlace = errors.New("cannot be woken in place")
+
+// Wake resumes a session in the pane where it was parked, and returns once it is
+// running. query may also be that pane's id.
+func Wake(ctx context.Context, w *world.World, query string) (woken model.Parked, err error) {
+	err = reconcile.WithRecord(ctx, w, query, func(record shelf.Record) error {
+		woken = model.Describe(record)
+		return pressEnter(ctx, w, record)
+	})
+	if err != nil {
+		return woken, err
+	}
+	return woken, Settle(ctx, w, woken.ID, false)
+}
+
+// pressEnter runs the typed command, and records who has set out to resume the session.
+func pressEnter(ctx context.Context, w *world.World, record shelf.Record) error {
+	if holder, _ := runningAs(w, record); holder.PID != 0 { // ready asks again
+		return fmt.Errorf("%s %w", model.Name(record), ErrAwake)
+	}
+	// Look first, so that no room is made for a wake that cannot happen.
+	if _, err := lookInPlace(ctx, w, record); err != nil {
+		return err
+	}
+	if err := ready(ctx, w, record, w.Memory.GroupOf(record.Pane.Shell.Process.PID), model.ResumeOptions{}); err != nil {
+		return err
+	}
+	err := world.Until(ctx, world.EchoTimeout, func() (bool, error) {
+		look, err := lookInPlace(ctx, w, record)
+		if err != nil {
+			return false, err
+		}
+		return true, w.Terminal.Press(ctx, look.Pane, tmuxctl.Enter)
+	})
+	if err != nil {
+		return err
+	}
+	if record.Resumer, err = awaitAgent(ctx, w, record); err != nil {
+		return fmt.Errorf("%s did not start, and is still parked; see its pane, %s: %w", model.Name(record), record.Pane.ID, err)
+	}
+	return w.Save(&record)
+}
+
+// lookInPlace reads the session's pane, and fails unless Enter there would resume it.
+func lookInPlace(ctx context.Context, w *world.World, record shelf.Record) (look tmuxctl.Look, err error) {
+	refuse := func(why string) error {
+		return fmt.Errorf("%s %w: %s; try: reaper resume %s", model.Name(record), errNotInPlace, why, record.ID)
+	}
+	switch state := record.State; {
+	case !state.Waiting():
+		return look, refuse("its state is " + string(state))
+	case state != shelf.Parked || record.Pane == nil:
+		return look, refuse("it has no pane")
+	case !w.Reaches(record):
+		return look, refuse("its tmux server is not among tmux_sockets")
+	}
+	switch look, err = w.Look(ctx, record.Pane.Ref); {
+	case err != nil:
+		return look, refuse(err.Error())
+	case look.InMode:
+		return look, refuse("its pane is in copy mode")
+	case !prompt.HoldsCommand(w, look, record.Pane):
+		return look, refuse("its prompt does not hold exactly the command that reaper typed")
+	}
+	return look, nil
+}
+
+// awaitAgent returns the agent that the pane's shell starts. The shell's hooks may
+// have the terminal first, and a wrapper may stand between the two.
+func awaitAgent(ctx context.Context, w *world.World, record shelf.Record) (started proctree.ID, err error) {
+	kind, err := w.Agent(record.Agent)
+	if err != nil {
+		return started, err
+	}
+	pane := record.Pane
+	err = world.Until(ctx, 2*prompt.Timeout, func() (bool, error) {
+		m, err := survey.NewMachine(w)
+		if err != nil {
+			return false, err
+		}
+		m.Identify([]agent.Agent{kind}, m.Table.Tree(pane.Shell.Process.PID))
+		for _, root := range m.Roots() {
+			if root.InForeground() {
+				started = root.ID
+				return true, nil
+			}
+		}
+		look, err := w.Look(ctx, pane.Ref)
+		if err == nil && prompt.Listening(w, pane.Shell, look.Pane) && shell.Bare(look) && !shell.Cleared(look) {
+			err = errors.New("the shell is back at its prompt")
+		}
+		return false, err
+	})
+	return started, err
+}
+
+// WakeAll wakes every session that is parked in a pane, each once the one before
+// is running, and calls progress for each. It stops when the gate refuses.
+func WakeAll(ctx context.Context, w *world.World, progress func(model.Parked, error)) error {
+	v, err := survey.Quick(ctx, w)
+	if err != nil {
+		return err
+	}
+	for _, record := range v.Records {
+		if state, _ := reconcile.Standing(w, v, record); state != shelf.Parked || record.Pane == nil || !w.Reaches(record) {
+			continue
+		}
+		parked, err := Wake(ctx, w, record.ID)
+		if errors.Is(err, park.ErrNoRoom) || ctx.Err() != nil {
+			return err
+		}
+		if !errors.Is(err, ErrAwake) {
+			progress(parked, err)
+		}
+	}
+	return nil
+}
+
+// WakeIfWatched wakes the session parked in a pane of the tmux server at socket, if
+// someone looks at that pane for all of dwell. Anything else is not an error.
+func WakeIfWatched(ctx context.Context, w *world.World, socket, paneID string, dwell time.Duration) error {
+	if !w.MayTouch(socket) {
+		return nil
+	}
+	var id string
+	err := world.Until(ctx, dwell, func() (lookedAway bool, err error) {
+		panes, err := w.Terminal.Panes(ctx, socket)
+		id = ""
+		for _, pane := range panes {
+			if pane.ID == paneID && pane.Watched && pane.Active {
+				id = pane.Options[model.ParkedOption]
+			}
+		}
+		return id == "", err
+	})
+	if !errors.Is(err, world.ErrTimeout) {
+		return err
+	}
+	// Whoever is looking may have pressed Enter, or begun to edit the line.
+	if _, err := Wake(ctx, w, id); !errors.Is(err, ErrAwake) && !errors.Is(err, errNotInPlace) && !errors.Is(err, survey.ErrNoMatch) {
+		return err
+	}
+	return nil
+}
