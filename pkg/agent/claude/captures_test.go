@@ -136,8 +136,8 @@ func (c capture) inspect() agent.Session { return Agent{}.Inspect(c.input) }
 func (c capture) view() agent.View { return Agent{}.ReadScreen(c.screen) }
 
 func TestEveryCaptureGetsItsVerdict(t *testing.T) {
-	switched := []string{"after-clear", "after-resume-other", "agent-view", "background-work-after-clear"}
-	inWorktree := []string{"worktree", "exit-confirm-worktree"}
+	switched := []string{"after-clear", "after-resume-other", "agent-view", "background-work-after-clear", "2.1.358/cleared", "2.1.358/saving-fails-statusline"}
+	inWorktree := []string{"worktree", "exit-confirm-worktree", "2.1.358/mcp-task", "2.1.358/mcp-task-30", "2.1.358/mcp-task-stopped", "2.1.358/worktree-50"}
 	rows := strings.Fields(captured(t, ".", "verdicts.tsv"))
 	if len(rows) == 0 {
 		t.Fatal("there are no verdicts")
@@ -160,6 +160,9 @@ func TestEveryCaptureGetsItsVerdict(t *testing.T) {
 			}
 			if session.MayHideWork != slices.Contains(switched, name) || session.ExitBySignal != slices.Contains(inWorktree, name) {
 				t.Errorf("MayHideWork is %t, and ExitBySignal %t", session.MayHideWork, session.ExitBySignal)
+			}
+			if len(session.Doubts) > 0 {
+				t.Errorf("the tables lack %v", session.Doubts)
 			}
 			c.input.Memo = session.Memo
 			if diff := cmp.Diff(session, c.inspect()); diff != "" {
@@ -238,15 +241,5 @@ func TestTheRegistryAloneIsEnough(t *testing.T) {
 	check(t, os.Remove(registryPath(defaultHome(s.home), s.input.Tree[0].PID)))
 	if got := s.look(0).Skips; agenttest.Verdict(got) != "no-conversation" {
 		t.Errorf("with no entry: got %v", got)
-	}
-}
-
-func TestTheFooterAloneIsEnough(t *testing.T) {
-	for footer, want := range map[string]string{"esc to interrupt": "busy", "mode on · 2 shells": "background", "? for shortcuts": "park"} {
-		screen := boxed("", 2, 1)
-		screen.Text += footer + "\n"
-		if got := (Agent{}).ReadScreen(screen).Skips; agenttest.Verdict(got) != want {
-			t.Errorf("%q: got %v, want %s", footer, got, want)
-		}
 	}
 }

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -19,8 +20,11 @@ var (
 	lastingMarkers  = append(markers{
 		`TaskId"`, `TaskStop"`, `Monitor"`, `_launched"`, `<task-id>`,
 		`Title"`, `Session":`, `USD"`, `Mode":`, `<command-name>`, `<local-command-stdout>`,
+		`SendMessage"`, `Cross-session `, `MCP tool `,
 	}, scheduleMarkers...)
-	mcpMarkers = markers{`mcp__`}
+	mcpMarkers = markers{mcpPrefix}
+	// headMarkers are looked for only at the start of a line.
+	headMarkers = markers{`"informational"`, `"attachment":{`}
 )
 
 // digest is all that Inspect needs of a transcript, up to Mark.
@@ -32,17 +36,23 @@ type digest struct {
 	End     int64      `json:"end,omitzero"` // of the last conversation entry
 	Oldest  time.Time  `json:"oldest,omitzero"`
 	Newest  time.Time  `json:"newest,omitzero"`
+	Written time.Time  `json:"written,omitzero"` // the newest entry of any type
 	ExitAt  time.Time  `json:"exit_at,omitzero"` // of an /exit that nothing has followed
 	Exit    exitFilter `json:"exit,omitzero"`
 	Turn    turn       `json:"turn,omitzero"`
 	Work    work       `json:"work"`
+	Waits   waits      `json:"waits"`
+	Doubts  doubts     `json:"doubts,omitzero"`
+	Chain   chain      `json:"chain,omitzero"`
 	Choices choices    `json:"choices,omitzero"`
-	// Calls maps the ids of this turn's unanswered tool calls to their tools.
-	Calls        map[string]string `json:"calls,omitempty"`
-	FirstMCPCall time.Time         `json:"first_mcp_call,omitzero"`
+	// Calls has this turn's unanswered tool calls, by their ids.
+	Calls        map[string]call `json:"calls,omitempty"`
+	FirstMCPCall time.Time       `json:"first_mcp_call,omitzero"`
 
 	CustomTitle string `json:"custom_title,omitzero"`
 	AITitle     string `json:"ai_title,omitzero"`
+	// ExitSkill is set once the model has been told of a skill or command named exit.
+	ExitSkill bool `json:"exit_skill,omitzero"`
 	// InWorktree is nil until an entry says either way.
 	InWorktree *bool `json:"in_worktree,omitzero"`
 	// Switched is set when the process is known to have had another conversation
@@ -59,6 +69,19 @@ type digest struct {
 	halfWritten bool
 }
 
+type call struct {
+	Tool string `json:"tool"`
+	Peer string `json:"peer,omitzero"` // that it asks for an idle notice
+}
+
+// restarted returns a digest for another transcript. It keeps what belongs to the process.
+func (d *digest) restarted() digest {
+	return digest{
+		Since: d.Since, Switched: d.Switched, Doubts: doubts{Live: d.Doubts.all()},
+		Work: work{Tasks: d.Work.Tasks}, Waits: waits{Peers: d.Waits.Peers},
+	}
+}
+
 // update reads what has been added to the transcript at path, or all of it if
 // it is no longer the file that was read before.
 func (d *digest) update(path string) error {
@@ -68,9 +91,22 @@ func (d *digest) update(path string) error {
 	}
 	defer file.Close()
 	if !d.Mark.Holds(file) {
-		*d = digest{Since: d.Since}
+		*d = d.restarted()
 	}
 	return d.read(file, size, recentFrom(file, d.Mark.Offset, size))
+}
+
+// verify is update, and then follows the chain of entries.
+func (d *digest) verify(path string) error {
+	if err := d.update(path); err != nil || !d.Chain.moved {
+		return err
+	}
+	file, _, err := openTranscript(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	return d.Chain.follow(file, d.Mark.Offset)
 }
 
 // recentFrom returns an offset between from and size that has the whole of the
@@ -119,10 +155,13 @@ func (d *digest) read(file io.ReaderAt, size, recent int64) error {
 
 // mayLast reports whether a line from long ago can bear on the present.
 func (d *digest) mayLast(line []byte) bool {
-	if d.Oldest.IsZero() || len(d.Calls) > 0 {
+	if d.Oldest.IsZero() || len(d.Calls) > 0 || len(d.Doubts.Undated) > 0 {
 		return true
 	}
-	return !isBookkeeping(line) && (lastingMarkers.in(line) || d.FirstMCPCall.IsZero() && mcpMarkers.in(line))
+	if isBookkeeping(line) || bytes.HasPrefix(line, []byte("{"+typeKey+"last-prompt")) {
+		return false
+	}
+	return headMarkers.in(headOf(line)) || mayBeUnknown(line) || lastingMarkers.in(line) || d.FirstMCPCall.IsZero() && mcpMarkers.in(line)
 }
 
 // live reports whether the live process wrote e.
@@ -130,8 +169,14 @@ func (d *digest) live(e *entry) bool { return !e.Timestamp.Before(d.Since) }
 
 // add takes in e, whose line ends at end.
 func (d *digest) add(e *entry, end int64) error {
-	if e.Type != "" && !slices.Contains(d.Types, e.Type) {
+	if knownEntries[e.kind()] == isRead && !slices.Contains(d.Types, e.Type) {
 		d.Types = append(d.Types, e.Type)
+	}
+	d.Written = latest(d.Written, e.Timestamp)
+	d.Doubts.add(e, d.live(e))
+	d.Chain.add(e)
+	if d.live(e) && !e.IsSidechain {
+		d.Waits.add(e)
 	}
 	switch {
 	case e.spoken():
@@ -144,6 +189,8 @@ func (d *digest) add(e *entry, end int64) error {
 		d.Turn.addHooks(e)
 	case e.Type == "permission-mode" && !d.Newest.Before(d.Since):
 		d.Choices.setMode(e.PermissionMode)
+	case e.Attachment.Type == "skill_listing" && d.live(e):
+		d.ExitSkill = d.ExitSkill || slices.Contains(e.Attachment.Names, exitName)
 	case e.Type == "custom-title":
 		d.CustomTitle = clip(e.CustomTitle, maxTitle)
 	case e.Type == "ai-title":
@@ -198,13 +245,13 @@ func (d *digest) addCalls(e *entry) error {
 	for _, b := range e.Message.Content {
 		switch b.Type {
 		case "tool_use":
-			errs = append(errs, put(&d.Calls, b.ID, b.Name))
-			if d.live(e) && strings.HasPrefix(b.Name, "mcp__") {
+			errs = append(errs, put(&d.Calls, b.ID, newCall(b)))
+			if d.live(e) && strings.HasPrefix(b.Name, mcpPrefix) {
 				d.FirstMCPCall = cmp.Or(d.FirstMCPCall, e.Timestamp)
 			}
 		case "tool_result":
 			if !b.IsError {
-				errs = append(errs, d.Work.answered(d.Calls[b.ToolUseID], e, d.live(e)))
+				errs = append(errs, d.answered(d.Calls[b.ToolUseID], b, e))
 			}
 			delete(d.Calls, b.ToolUseID)
 		}
@@ -213,6 +260,21 @@ func (d *digest) addCalls(e *entry) error {
 		d.Turn = turn{Unfinished: "a tool call was never answered"}
 	}
 	return cmp.Or(errs...)
+}
+
+func newCall(b block) call {
+	if toolEffect(b.Name) == mayAwaitPeer {
+		return call{Tool: b.Name, Peer: awaitedPeer(b.Input)}
+	}
+	return call{Tool: b.Name}
+}
+
+// answered takes in result, the block of e that answers c with success.
+func (d *digest) answered(c call, result block, e *entry) error {
+	if c.Peer != "" && d.live(e) {
+		return d.Waits.subscribed(c.Peer, e)
+	}
+	return d.Work.answered(c.Tool, result.text(), e, d.live(e))
 }
 
 // problem says what was not understood, or is "".

@@ -31,6 +31,8 @@ type entry struct {
 	Subtype   string    `json:"subtype"`
 	Timestamp time.Time `json:"timestamp"`
 	SessionID string    `json:"sessionId"`
+	UUID      string    `json:"uuid"`
+	LeafUUID  string    `json:"leafUuid"`
 	// FirstSessionID is the conversation that the writing process began with.
 	FirstSessionID string `json:"session_id"`
 
@@ -51,6 +53,15 @@ type entry struct {
 	Effort           effort          `json:"effort"`
 	PermissionMode   string          `json:"permissionMode"`
 	ToolUseResult    json.RawMessage `json:"toolUseResult"`
+	QuotaLimits      struct {
+		ResetsAt millis `json:"resetsAt"` // in seconds
+	} `json:"quotaLimits"`
+	Attachment struct {
+		Type   string   `json:"type"`
+		Met    bool     `json:"met"`
+		Failed bool     `json:"failed"`
+		Names  []string `json:"names"`
+	} `json:"attachment"`
 
 	Content               content           `json:"content"`
 	TaskID                string            `json:"taskId"`
@@ -66,18 +77,22 @@ type entry struct {
 	TotalDuration   millis          `json:"totalDuration"`
 }
 
-// readTypes are the types of entry that we depend on. The rest is bookkeeping.
-var readTypes = strings.Fields(`user assistant system queue-operation permission-mode
-	custom-title ai-title worktree-state cost-state`)
+// readAttachments are the attachments that we depend on. The rest is context for the model.
+var readAttachments = []string{"goal_status", "skill_listing"}
 
 type block struct {
-	Type      string `json:"type"`
-	Text      string `json:"text"`
-	ID        string `json:"id"`
-	Name      string `json:"name"`
-	ToolUseID string `json:"tool_use_id"`
-	IsError   bool   `json:"is_error"`
+	Type      string          `json:"type"`
+	Text      string          `json:"text"`
+	ID        string          `json:"id"`
+	Name      string          `json:"name"`
+	ToolUseID string          `json:"tool_use_id"`
+	IsError   bool            `json:"is_error"`
+	Input     json.RawMessage `json:"input"`
+	Result    json.RawMessage `json:"content"`
 }
+
+// text returns the beginning of what a tool's result told the model, still escaped as JSON.
+func (b block) text() string { return string(b.Result[:min(len(b.Result), 1024)]) }
 
 // content is a list of blocks, or a string that stands for one text block.
 type content []block
@@ -104,6 +119,14 @@ func (c content) has(blockType string) bool {
 	return slices.ContainsFunc(c, func(b block) bool { return b.Type == blockType })
 }
 
+// kind is e's name in knownEntries.
+func (e *entry) kind() string {
+	if e.Type == "system" {
+		return "system/" + e.Subtype
+	}
+	return e.Type
+}
+
 // spoken reports whether e is a conversation entry.
 func (e *entry) spoken() bool {
 	return e.Type == "user" || e.Type == "assistant" || e.Type == "system" && e.Subtype == "local_command"
@@ -127,8 +150,8 @@ func openTranscript(path string) (*os.File, int64, error) {
 	return file, size, err
 }
 
-// decodeLine returns the scanner's line as an entry. Bookkeeping of any shape is
-// an entry with no type. An error never quotes the line.
+// decodeLine returns the scanner's line as an entry. Bookkeeping is an entry with
+// no type, and one of an unknown type may have any shape. An error never quotes the line.
 func decodeLine(lines *jsonl.Scanner) (*entry, error) {
 	line, err := lines.Line()
 	if isBookkeeping(line) {
@@ -140,17 +163,17 @@ func decodeLine(lines *jsonl.Scanner) (*entry, error) {
 	e := new(entry)
 	if err = json.Unmarshal(line, e); err != nil {
 		// Decoding may have stopped before it came to the type.
-		var head struct{ Type string }
+		var head struct{ Type, Subtype string }
 		if _, torn := errors.AsType[*json.SyntaxError](json.Unmarshal(line, &head)); torn {
 			return &entry{}, errTorn
 		}
-		e.Type = head.Type
+		e.Type, e.Subtype = head.Type, head.Subtype
 	}
 	switch {
 	case e.Type == "":
 		return e, errors.New("an entry has no type")
-	case !slices.Contains(readTypes, e.Type):
-		return &entry{}, nil
+	case knownEntries[e.kind()] != isRead && !slices.Contains(readAttachments, e.Attachment.Type):
+		return &entry{Type: e.Type, Subtype: e.Subtype, Timestamp: e.Timestamp, UUID: e.UUID, IsSidechain: e.IsSidechain}, nil
 	case err != nil, e.spoken() && e.Timestamp.IsZero(), e.spoken() && e.Type != "system" && e.Message.Content == nil:
 		return e, fmt.Errorf("an entry of type %s has an unknown shape", e.Type)
 	}
@@ -160,13 +183,29 @@ func decodeLine(lines *jsonl.Scanner) (*entry, error) {
 // isBookkeeping recognises from their first bytes the lines that make up most
 // of a transcript and tell us nothing.
 func isBookkeeping(line []byte) bool {
-	if rest, ok := bytes.CutPrefix(line, []byte(`{"type":"`)); ok {
-		entryType, _, closed := bytes.Cut(rest, []byte(`"`))
-		return closed && !slices.Contains(readTypes, string(entryType))
-	}
 	// The first key that holds an object is one of the entry's own.
-	before, _, nested := bytes.Cut(line, []byte(`":{`))
-	return nested && bytes.HasSuffix(before, []byte(`"attachment`)) || len(bytes.TrimSpace(line)) == 0
+	if before, rest, nested := bytes.Cut(headOf(line), []byte(`":{`)); nested && bytes.HasSuffix(before, []byte(`"attachment`)) {
+		return bytes.HasPrefix(rest, []byte(typeKey)) && !slices.Contains(readAttachments, stringAfter(rest, typeKey))
+	}
+	if bytes.HasPrefix(line, []byte("{"+typeKey)) {
+		entryType := stringAfter(line, typeKey)
+		return entryType != "attachment" && knownEntries[entryType] == nothing
+	}
+	return len(bytes.TrimSpace(line)) == 0
+}
+
+const typeKey = `"type":"`
+
+// headOf returns the part of a line in which an entry says what it is.
+func headOf(line []byte) []byte { return line[:min(len(line), 320)] }
+
+// stringAfter returns the rest of the JSON string that prefix opens, or "".
+func stringAfter(text []byte, prefix string) string {
+	_, rest, _ := bytes.Cut(text, []byte(prefix))
+	if value, _, closed := bytes.Cut(rest, []byte(`"`)); closed {
+		return string(value)
+	}
+	return ""
 }
 
 // markers are signs that a line is worth decoding. Each begins with a rare byte,

@@ -59,7 +59,7 @@ func (s *story) addLine(lines *jsonl.Scanner) {
 	s.todos.add(line)
 	e, err := decodeLine(lines)
 	switch {
-	case e.Type == "" && queuedMarkers.in(line):
+	case (e.Type == "" || e.Type == "attachment") && queuedMarkers.in(line):
 		s.addTurn(true, queuedPrompt(line))
 	case !e.spoken() || err == nil && s.exit.drops(e):
 	default:

@@ -15,7 +15,7 @@ import (
 
 const (
 	// memoVersion must change with the meaning of anything in a memo.
-	memoVersion = 1
+	memoVersion = 2
 	// settling is how soon after a start or a cancelled /exit the status follows.
 	settling = 5 * time.Second
 )
@@ -40,6 +40,7 @@ type look struct {
 	line         commandLine
 	entry        registration
 	conversation agent.Conversation
+	statement    statement
 
 	registryErr, transcriptErr, subagentsErr error
 }
@@ -74,10 +75,9 @@ func (Agent) Inspect(in agent.Input) agent.Session {
 	launch, skips := l.launch(configured)
 	session.Launch = launch
 	session.Skips.Merge(skips)
-	session.ExitBySignal, session.MayHideWork = l.inWorktree(), l.mayHaveSwitched()
-	if session.ExitBySignal && session.MayHideWork {
-		session.Skips.Add(agent.Worktree, "/exit would remove its worktree, and a signal might end a schedule from before a /clear or /resume")
-	}
+	session.Doubts = l.Digest.Doubts.all()
+	session.MayHideWork = l.mayHaveSwitched() && !l.stated()
+	l.chooseExit(&session)
 	session.Unused = l.unused()
 	session.Memo, _ = json.Marshal(l.memo) // a memo is safe to lose
 	return session
@@ -95,14 +95,15 @@ func takeLook(in agent.Input) *look {
 	}
 	l.conversation = l.entry.conversation()
 	l.recall()
+	l.statement = readStatement(l.entry, l.Digest.Since)
 	if l.conversation.Transcript == "" {
-		l.Digest = digest{Since: l.Digest.Since}
+		l.Digest = l.Digest.restarted()
 		return l
 	}
-	if l.transcriptErr = l.Digest.update(l.conversation.Transcript); l.transcriptErr != nil {
-		l.Digest = digest{Since: l.Digest.Since}
+	if l.transcriptErr = l.Digest.verify(l.conversation.Transcript); l.transcriptErr != nil {
+		l.Digest = l.Digest.restarted()
 	}
-	l.subagentsErr = l.Subagents.update(subagentsDir(l.conversation.Transcript))
+	l.subagentsErr = l.Subagents.update(subagentsDir(l.conversation.Transcript), &l.Digest, l.entry.Status == "idle" || l.Caller)
 	return l
 }
 
@@ -127,8 +128,8 @@ func (l *look) findOwn() {
 // recall takes from the last look whatever still applies.
 func (l *look) recall() {
 	p := l.own[0]
-	var last memo
-	if json.Unmarshal(l.Memo, &last) != nil || last.Version != memoVersion || last.Process != p.ID {
+	last, usable := decodeMemo(l.Memo)
+	if !usable || last.Process != p.ID {
 		// A step of the clock can move either time. The earlier misses no work.
 		since := l.entry.StartedAt.time()
 		if since.IsZero() || !p.Started.IsZero() && p.Started.Before(since) {
@@ -137,10 +138,22 @@ func (l *look) recall() {
 		last = memo{Conversation: l.conversation.ID, Digest: digest{Since: since}}
 	}
 	if last.Conversation != l.conversation.ID {
-		last = memo{Switched: true, Digest: digest{Since: last.Digest.Since, Choices: last.Digest.Choices}}
+		next := last.Digest.restarted()
+		next.Choices = last.Digest.Choices
+		last = memo{Switched: true, Digest: next}
 	}
 	last.Version, last.Process, last.Conversation = memoVersion, p.ID, l.conversation.ID
 	l.memo = last
+}
+
+// decodeMemo takes from a memo of another version only what no transcript can tell again.
+func decodeMemo(data json.RawMessage) (m memo, usable bool) {
+	if json.Unmarshal(data, &m) == nil && m.Version == memoVersion {
+		return m, true
+	}
+	// A field of another shape does not keep the others from being decoded.
+	kept := memo{Process: m.Process, Conversation: m.Conversation, Switched: m.Switched, Digest: digest{Since: m.Digest.Since}}
+	return kept, !kept.Digest.Since.IsZero()
 }
 
 // objections returns the reasons in the registry and the transcript.
@@ -166,20 +179,57 @@ func (l *look) objections(hasChildren bool) agent.Skips {
 		// In its first seconds, a process can run a whole turn without leaving "idle".
 		skips.Add(agent.Busy, "its transcript shows a turn under way")
 	}
-	// An idle status is surer than the transcript, but the others hide tasks.
-	if kind := l.Digest.Work.running(l.Now, hasChildren); kind != "" && (l.entry.Status != "idle" || l.Caller) {
-		skips.Add(agent.Background, "a background %s is running", kind)
+	skips.Merge(l.pending(hasChildren))
+	if l.conversation.ID != "" && l.remotelyControlled() {
+		skips.Add(agent.UnknownFlag, remoteControl)
 	}
-	if what := l.Digest.Work.scheduled(l.Digest.Since, l.Now); what != "" {
-		skips.Add(agent.Scheduled, "%s", what)
+	if why := l.unsaved(); why != "" {
+		skips.Add(agent.Unsaved, "%s", why)
 	}
-	skips.Merge(durableJobs(l.entry, l.own[0].Getenv("PWD")))
 	if problem := cmp.Or(describe(l.transcriptErr), l.Digest.problem(), describe(l.subagentsErr)); problem != "" {
 		skips.Add(agent.Unreadable, "transcript: %s", problem)
-	} else if l.conversation.ID != "" && l.Digest.End == 0 {
+	} else if l.conversation.ID != "" && l.Digest.End == 0 && !skips.Has(agent.Unsaved) {
 		skips.Add(agent.NoConversation, "nothing has been said yet")
 	}
 	return skips
+}
+
+// pending returns the work that would go on, or begin, if the session were left alone.
+func (l *look) pending(hasChildren bool) agent.Skips {
+	var skips agent.Skips
+	idle := l.entry.Status == "idle" && !l.Caller
+	if kind := l.Digest.Work.running(l.Now, hasChildren, idle); kind != "" && (!idle || !l.stated()) {
+		skips.Add(agent.Background, "a background %s is running", kind)
+	}
+	if what := cmp.Or(l.Digest.Work.scheduled(l.Digest.Since, l.Now), l.Digest.Waits.pending(l.entry, l.Now)); what != "" {
+		skips.Add(agent.Scheduled, "%s", what)
+	}
+	skips.Merge(l.statement.objections(l.Now))
+	skips.Merge(durableJobs(l.entry, l.own[0].Getenv("PWD")))
+	return skips
+}
+
+// stated reports whether the process has itself listed all of its tasks and schedules.
+func (l *look) stated() bool { return l.statement.complete(l.conversation.ID, &l.Digest) }
+
+// unsaved says why a resume would not bring back the whole conversation, or is "".
+func (l *look) unsaved() string {
+	// A reply is dated after its prompt was entered. The prompt's own entry need not be.
+	written := l.Digest.Written
+	if l.Digest.Turn.MessageID == "" {
+		written = written.Add(settling)
+	}
+	switch {
+	case l.Digest.Chain.Missing != "":
+		return "its transcript has a gap, and a resume would lose all that came before"
+	case l.entry.Status != "idle" || l.transcriptErr != nil:
+		return "" // it may be writing now
+	case l.Digest.halfWritten:
+		return "the last entry of its transcript is cut short"
+	case l.entry.PromptedAt.time().After(written):
+		return "its last turn is not in its transcript"
+	}
+	return ""
 }
 
 func (l *look) title() string {
@@ -198,18 +248,10 @@ func (l *look) lastActive() time.Time {
 	return latest(cmp.Or(l.Digest.Since, l.own[0].Started), status, l.Digest.Newest, l.Subagents.Newest)
 }
 
-// inWorktree reports whether /exit might remove a worktree that Claude Code made.
-func (l *look) inWorktree() bool {
-	if l.Digest.InWorktree != nil {
-		return *l.Digest.InWorktree
-	}
-	return l.line.args.Has("--worktree") || strings.Contains(l.entry.Cwd, "/.claude/worktrees/")
-}
-
 // mayHaveSwitched reports whether the process may have had another conversation
 // open, whose schedules would live on in it.
 func (l *look) mayHaveSwitched() bool {
-	if l.Switched || l.Digest.Switched {
+	if l.Switched || l.Digest.Switched || l.entry.SessionSince.time().Sub(l.entry.StartedAt.time()) > settling {
 		return true
 	}
 	if id := l.line.namedID(); id != "" {

@@ -1,12 +1,14 @@
 package claude
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -45,6 +47,10 @@ type registration struct {
 	Status          string `json:"status,omitzero"`
 	StatusUpdatedAt millis `json:"statusUpdatedAt,omitzero"`
 	PromptedAt      millis `json:"promptedAt,omitzero"`
+	SessionSince    millis `json:"sessionSince,omitzero"` // when it last changed conversation
+	NameSince       millis `json:"nameSince,omitzero"`
+	Socket          string `json:"messagingSocketPath,omitzero"`
+	BridgeSessionID string `json:"bridgeSessionId,omitzero"`
 	ParkedJobID     string `json:"parkedJobId,omitzero"`
 
 	home string
@@ -150,23 +156,18 @@ func (Agent) Holders(c agent.Conversation) ([]proctree.ID, error) {
 	if c.Home == "" {
 		return nil, fmt.Errorf("conversation %s has no Claude Code folder", c.ID)
 	}
-	files, err := os.ReadDir(filepath.Join(c.Home, "sessions"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("read Claude Code's registry: %w", err)
+	files, err := registryFiles(c.Home)
+	if err != nil {
+		return nil, err
 	}
 	var holders []proctree.ID
-	for _, file := range files {
-		stem, isJSON := strings.CutSuffix(file.Name(), ".json")
-		pid, err := strconv.Atoi(stem)
-		if !isJSON || err != nil {
-			continue
-		}
+	for _, pid := range slices.Sorted(maps.Keys(files)) {
 		entry, readErr := readRegistration(c.Home, pid)
 		if errors.Is(readErr, fs.ErrNotExist) || readErr == nil && entry.SessionID != c.ID {
 			continue
 		}
 		p, err := proctree.Lookup(pid)
-		if errors.Is(err, proctree.ErrGone) || err == nil && predates(file, p) && readErr != nil {
+		if errors.Is(err, proctree.ErrGone) || err == nil && predates(files[pid], p) && readErr != nil {
 			continue
 		}
 		if err := errors.Join(readErr, err); err != nil {
@@ -179,19 +180,67 @@ func (Agent) Holders(c agent.Conversation) ([]proctree.ID, error) {
 	return holders, nil
 }
 
+// registryFiles returns the registry's files by pid.
+func registryFiles(home string) (map[int]fs.DirEntry, error) {
+	files, err := os.ReadDir(filepath.Join(home, "sessions"))
+	if ignoreMissing(err) != nil {
+		return nil, fmt.Errorf("read Claude Code's registry: %w", err)
+	}
+	byPID := map[int]fs.DirEntry{}
+	for _, file := range files {
+		stem, isJSON := strings.CutSuffix(file.Name(), ".json")
+		if pid, err := strconv.Atoi(stem); isJSON && err == nil {
+			byPID[pid] = file
+		}
+	}
+	return byPID, nil
+}
+
+// mayHavePeer reports whether another session that is still running may be the
+// one that answered to address at the given time.
+func (r registration) mayHavePeer(address string, at time.Time) bool {
+	files, err := registryFiles(r.home)
+	for pid := range files {
+		p, err := proctree.Lookup(pid)
+		if pid == r.PID || errors.Is(err, proctree.ErrGone) {
+			continue
+		}
+		peer, readErr := readRegistration(r.home, pid)
+		if err != nil || readErr != nil || peer.writtenBy(p) && peer.answeredTo(address, at) {
+			return true
+		}
+	}
+	return err != nil
+}
+
+// answeredTo errs towards yes. A session may have been given another name since.
+func (r registration) answeredTo(address string, at time.Time) bool {
+	named := strings.Contains(strings.ToLower(address), strings.ToLower(r.Name)) || r.Socket != "" && strings.HasSuffix(address, r.Socket)
+	return !r.StartedAt.time().After(at) && (named || r.NameSince.time().After(at))
+}
+
 // predates reports whether file was last written before p began.
 func predates(file fs.DirEntry, p proctree.Process) bool {
 	info, err := file.Info()
 	return err == nil && info.ModTime().Before(p.Started.Add(-startSlack))
 }
 
-func readSmallJSON[T any](path string, into *T) error {
+func readSmallFile(path string) ([]byte, error) {
 	file, _, err := jsonl.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxSmallFile))
+}
+
+func readSmallJSON[T any](path string, into *T) error {
+	data, err := readSmallFile(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	if err := json.NewDecoder(io.LimitReader(file, maxSmallFile)).Decode(into); err != nil {
+	// An editor may have put a byte order mark first.
+	if err := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff")))).Decode(into); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil

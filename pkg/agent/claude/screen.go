@@ -12,12 +12,13 @@ import (
 const fewestRows = 8
 
 var (
-	workFooter = regexp.MustCompile(`· \d+ (shell|monitor|background task|local agent)s?\b|↓ to manage`)
 	// dialogSigns only choose between two reasons: without a box there is always one.
-	dialogSigns  = regexp.MustCompile(`(?im)^\s*❯ |\besc to (cancel|exit|close)|search prompts:|showing detailed transcript`)
-	chosenOption = regexp.MustCompile(`^\s*❯ \d+\. `)
-	listedWork   = regexp.MustCompile(`(?m)^\s*([a-z][a-z ]*) · `)
-	leadingUUID  = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+	dialogSigns   = regexp.MustCompile(`(?im)^\s*❯ |\besc to (cancel|exit|close)|search prompts:|showing detailed transcript`)
+	chosenOption  = regexp.MustCompile(`^\s*❯ \d+\. `)
+	chosenCommand = regexp.MustCompile(`(?m)^  ❯ /(\S+)  +(.*)$`)
+	indentedTail  = regexp.MustCompile(`(?m)(?:^(?:  .*)?\n)*\z`)
+	listedWork    = regexp.MustCompile(`(?m)^\s*([a-z][a-z ]*) · `)
+	leadingUUID   = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 )
 
 // ReadScreen implements agent.Agent.
@@ -32,24 +33,35 @@ func (Agent) ReadScreen(s agent.Screen) agent.View {
 	}
 	view := agent.View{HasBox: true, Above: b.top}
 	view.Input, view.AtEnd = b.input()
-	footer := plain(rows[b.bottom+1:])
 	if s.Height < fewestRows {
 		view.Skips.Add(agent.Unreadable, "in fewer than %d rows, the menu that /exit opens could hide the input box", fewestRows)
 	}
 	if b.shellMode() {
 		view.Skips.Add(agent.Draft, "the input box is in shell mode")
 	}
-	// Notices go below the box, or on the row above it when there is no room.
-	if strings.Contains(footer+plain(rows[max(0, b.top-1):b.top]), "draft stashed") {
-		view.Skips.Add(agent.Draft, "a draft is stashed")
+	var above grid.Row
+	if b.top > 0 {
+		above = rows[b.top-1]
 	}
-	if strings.Contains(footer, "esc to interrupt") {
-		view.Skips.Add(agent.Busy, "a turn is running")
-	}
-	if workFooter.MatchString(footer) {
-		view.Skips.Add(agent.Background, "the footer shows background work")
+	footer{view: &view, width: s.Width}.read(above, rows[b.bottom+1:])
+	if view.Input == "/"+exitName && menuHasOtherExit(plain(rows[:b.top]), plain(rows[b.bottom+1:])) {
+		view.Skips.Add(agent.Unsupported, "its menu shows that /exit would not run the built-in command")
 	}
 	return view
+}
+
+// menuHasOtherExit reads the command menu, which is below the box or, in
+// fullscreen, just above it. It cannot tell until the menu is drawn.
+func menuHasOtherExit(above, below string) bool {
+	if strings.Contains(below, "No commands match") {
+		return true
+	}
+	chosen := chosenCommand.FindStringSubmatch(below)
+	if chosen == nil {
+		chosen = chosenCommand.FindStringSubmatch(indentedTail.FindString(above))
+	}
+	// A narrow pane wraps or cuts the description.
+	return chosen != nil && (chosen[1] != exitName || !strings.HasPrefix("Exit the CLI", strings.TrimRight(chosen[2], " "+ellipsis)))
 }
 
 func readWithoutBox(rows []grid.Row, cursor int) agent.View {

@@ -30,7 +30,7 @@ func TestInput(t *testing.T) {
 
 func boxed(text string, x, y int) agent.Screen {
 	rule := strings.Repeat(ruleCell, 20) + "\n"
-	return agent.Screen{Text: rule + promptSign + text + "\n" + rule, Width: 20, Height: 9, CursorX: x, CursorY: y}
+	return agent.Screen{Text: rule + promptSign + text + "\n" + rule + "  ? for shortcuts\n", Width: 20, Height: 9, CursorX: x, CursorY: y}
 }
 
 func TestTypedTextIsNeverAHint(t *testing.T) {

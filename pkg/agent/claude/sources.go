@@ -31,6 +31,9 @@ func (Agent) Sources(in agent.Input) []agent.Source {
 			sources = append(sources, agent.Source{Name: "subagents", Path: subagentsDir(path), Problem: describe(l.subagentsErr)})
 		}
 	}
+	if !l.statement.written.IsZero() {
+		sources = append(sources, agent.Source{Name: "stop hook", Path: statementPath(l.entry)})
+	}
 	return sources
 }
 

@@ -20,15 +20,19 @@ type subagents struct {
 	Newest   time.Time `json:"newest,omitzero"` // conversation entry
 	Bytes    int64     `json:"bytes,omitzero"`
 	Modified time.Time `json:"modified,omitzero"`
+	// Searched is when the newest file that was searched for unknown items was modified.
+	Searched time.Time `json:"searched,omitzero"`
 }
 
 func subagentsDir(transcript string) string {
 	return filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents")
 }
 
-func (s *subagents) update(dir string) error {
-	var touched []string
-	next := subagents{Newest: s.Newest}
+// update reads the ends of the files that have changed. Once the session is at
+// rest, and they have stopped growing, it searches them for d's doubts.
+func (s *subagents) update(dir string, d *digest, atRest bool) error {
+	var touched, unsearched []string
+	next := subagents{Newest: s.Newest, Searched: s.Searched}
 	err := filepath.WalkDir(dir, func(path string, file fs.DirEntry, err error) error {
 		if err != nil || !strings.HasPrefix(file.Name(), "agent-") || filepath.Ext(path) != ".jsonl" {
 			return ignoreMissing(err)
@@ -41,10 +45,16 @@ func (s *subagents) update(dir string) error {
 		if !info.ModTime().Before(s.Modified) {
 			touched = append(touched, path)
 		}
+		if atRest && info.ModTime().After(latest(s.Searched, d.Since)) {
+			unsearched, next.Searched = append(unsearched, path), latest(next.Searched, info.ModTime())
+		}
 		return nil
 	})
-	if err != nil || next.Bytes == s.Bytes {
+	if err != nil {
 		return err
+	}
+	if next.Bytes == s.Bytes {
+		touched = nil
 	}
 	for _, path := range touched {
 		newest, err := lastSpoken(path)
@@ -53,8 +63,32 @@ func (s *subagents) update(dir string) error {
 		}
 		next.Newest = latest(next.Newest, newest)
 	}
+	for _, path := range unsearched {
+		if err := ignoreMissing(d.searchSubagent(path)); err != nil {
+			return err
+		}
+	}
 	*s = next
 	return nil
+}
+
+// searchSubagent adds the doubts in a subagent's transcript to those of its session.
+func (d *digest) searchSubagent(path string) error {
+	file, size, err := openTranscript(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := jsonl.NewScanner(file, 0, size)
+	for lines.Scan() {
+		if line, _ := lines.Line(); isBookkeeping(line) || !mayBeUnknown(line) {
+			continue
+		}
+		if e, _ := decodeLine(lines); e.Timestamp.IsZero() || d.live(e) {
+			d.Doubts.Live = withUnknown(d.Doubts.Live, e.unknowns()...)
+		}
+	}
+	return lines.Err()
 }
 
 // lastSpoken returns the time of the newest conversation entry near a file's end.

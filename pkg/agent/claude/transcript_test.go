@@ -28,9 +28,10 @@ func line(at time.Duration, format string, args ...any) string {
 	return fmt.Sprintf(`{%s,"timestamp":%q,"sessionId":%q}`+"\n", fmt.Sprintf(format, args...), began.Add(at).Format(time.RFC3339Nano), idleID)
 }
 
+// quoted leaves angle brackets as they are, as JavaScript does.
 func quoted(text string) []byte {
 	data, _ := json.Marshal(text)
-	return data
+	return []byte(strings.NewReplacer(`\u003c`, "<", `\u003e`, ">").Replace(string(data)))
 }
 
 func said(at time.Duration, text string) string {
@@ -46,8 +47,30 @@ func called(at time.Duration, tool, result string, args ...any) string {
 		line(at, `"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":"t"}]},"toolUseResult":`+result, args...)
 }
 
+// told is called, with text for the model.
+func told(at time.Duration, tool, text, result string) string {
+	return strings.Replace(called(at, tool, "%s", result), `"tool_use_id":"t"`, `"tool_use_id":"t","content":`+string(quoted(text)), 1)
+}
+
+const movedText = `MCP tool "ci/build" is still running after 120s. It was moved to the background as task k1 and keeps running`
+
+func backgroundCall(at time.Duration) string { return told(at, "mcp__ci__build", movedText, "[]") }
+
+func taskOver(at time.Duration, id string) string {
+	return said(at, "<task-notification>\n<task-id>"+id+"</task-id>\n<status>completed</status>")
+}
+
+func informed(at time.Duration, text string) string {
+	return line(at, `"type":"system","subtype":"informational","content":%s`, quoted(text))
+}
+
+func goal(at time.Duration, met bool) string {
+	return line(at, `"attachment":{"type":"goal_status","met":%t},"type":"attachment"`, met)
+}
+
 func cron(at, first time.Duration, recurring bool) string {
-	return called(at, "CronCreate", `{"id":"j","recurring":%t,"nextFireAt":%d.5}`, recurring, began.Add(first).UnixMilli())
+	return called(at, "CronCreate", `{"id":"j","recurring":%t,"nextFireAt":%d.5,"maxAgeMs":%d}`,
+		recurring, began.Add(first).UnixMilli(), (7 * day).Milliseconds())
 }
 
 func wakeup(at, due time.Duration) string {
@@ -115,30 +138,43 @@ func TestVerdictsFromTheTranscript(t *testing.T) {
 		now     time.Duration
 		want    string
 	}{
-		"recurring job":                {cron(0, hour, true), 6 * day, "scheduled"},
-		"job of an earlier process":    {cron(-day, hour, true), hour, "scheduled"},
-		"expired job":                  {cron(0, hour, true), 8 * day, "park"},
-		"job that expired when parked": {cron(-8*day, 20*day, true), hour, "park"},
-		"job with its last run to go":  {cron(0, 5*day, true) + fired(5*day, "j", ""), 9 * day, "scheduled"},
-		"job after its last run":       {cron(0, 5*day, true) + fired(8*day, "j", ""), 9 * day, "park"},
-		"deleted job":                  {cron(0, hour, true) + called(0, "CronDelete", `{"id":"j"}`), hour, "park"},
-		"job that was not deleted":     {cron(0, hour, true) + called(0, "CronDelete", `"Error"`), hour, "scheduled"},
-		"job that is no longer listed": {cron(0, hour, true) + called(0, "CronList", `{"jobs":[]}`), hour, "park"},
-		"one-shot months away":         {cron(0, 90*day, false), 30 * day, "scheduled"},
-		"fired one-shot":               {cron(0, hour, false) + fired(hour, "j", ""), hour, "park"},
-		"missed one-shot":              {cron(-day, -hour, false), 0, "park"},
-		"wakeup just overdue":          {wakeup(0, hour), hour + minute, "scheduled"},
-		"wakeup long overdue":          {wakeup(0, hour), hour + 2*minute, "park"},
-		"fired wakeup":                 {wakeup(0, hour) + fired(hour, "w", "loop"), hour, "park"},
-		"wakeup, and a job fired":      {wakeup(0, hour) + fired(hour, "j", ""), hour, "scheduled"},
-		"stopped wakeup":               {wakeup(0, hour) + called(0, "ScheduleWakeup", `{"scheduledFor":0}`), 0, "park"},
-		"wakeup of an earlier process": {wakeup(-minute, 2*hour), 0, "park"},
-		"job on a 20 MB line":          {called(0, "CronCreate", `{"prompt":%s,"id":"j"}`, huge), 0, "scheduled"},
-		"new bookkeeping":              {line(0, `"message":7,"content":{},"type":"novel"`) + `{"type":"novel","timestamp":3}` + "\n\n", 0, "park"},
-		"a line torn by a crash":       {`{"type":"user","mess` + "\n", 0, "park"},
-		"a torn job":                   {`{"type":"user","toolUseResult":{"humanSchedule` + "\n", 0, "unreadable"},
-		"job of a new shape":           {called(0, "CronCreate", `{"job":{"id":"j"}}`), 0, "unreadable"},
-		"wakeup of a new shape":        {called(0, "ScheduleWakeup", `{"scheduledFor":"soon"}`), 0, "unreadable"},
+		"recurring job":                  {cron(0, hour, true), 6 * day, "scheduled"},
+		"job that lives for 30 days":     {called(0, "CronCreate", `{"id":"j","maxAgeMs":2592000000}`) + fired(8*day, "j", ""), 9 * day, "scheduled"},
+		"job with no stated lifetime":    {called(0, "CronCreate", `{"id":"j"}`), 90 * day, "scheduled"},
+		"job with a lifetime in words":   {told(0, "CronCreate", "Auto-expires after 3 days.", `{"id":"j"}`), 4 * day, "park"},
+		"MCP call in the background":     {backgroundCall(0), day, "background"},
+		"MCP call that has ended":        {backgroundCall(0) + taskOver(0, "k1"), 0, "park"},
+		"MCP call of an earlier process": {backgroundCall(-hour), 0, "park"},
+		"file that tells of an MCP call": {told(0, "Read", "1\t"+movedText, "{}"), 0, "park"},
+		"monitor with no child":          {called(0, "Monitor", `{"taskId":"m","persistent":true}`), day, "background"},
+		"monitor that has expired":       {called(0, "Monitor", `{"taskId":"m","timeoutMs":1000}`), hour, "park"},
+		"workflow":                       {called(0, "Workflow", `{"status":"async_launched","taskId":"w"}`), day, "background"},
+		"goal":                           {goal(0, false), day, "scheduled"},
+		"goal that was met":              {goal(0, false) + goal(0, true), 0, "park"},
+		"goal that waits for the user":   {goal(0, false) + informed(0, "Goal paused · a hook ended the turn"), 0, "park"},
+		"job of an earlier process":      {cron(-day, hour, true), hour, "scheduled"},
+		"expired job":                    {cron(0, hour, true), 8 * day, "park"},
+		"job that expired when parked":   {cron(-8*day, 20*day, true), hour, "park"},
+		"job with its last run to go":    {cron(0, 5*day, true) + fired(5*day, "j", ""), 9 * day, "scheduled"},
+		"job after its last run":         {cron(0, 5*day, true) + fired(8*day, "j", ""), 9 * day, "park"},
+		"deleted job":                    {cron(0, hour, true) + called(0, "CronDelete", `{"id":"j"}`), hour, "park"},
+		"job that was not deleted":       {cron(0, hour, true) + called(0, "CronDelete", `"Error"`), hour, "scheduled"},
+		"job that is no longer listed":   {cron(0, hour, true) + called(0, "CronList", `{"jobs":[]}`), hour, "park"},
+		"one-shot months away":           {cron(0, 90*day, false), 30 * day, "scheduled"},
+		"fired one-shot":                 {cron(0, hour, false) + fired(hour, "j", ""), hour, "park"},
+		"missed one-shot":                {cron(-day, -hour, false), 0, "park"},
+		"wakeup just overdue":            {wakeup(0, hour), hour + minute, "scheduled"},
+		"wakeup long overdue":            {wakeup(0, hour), hour + 2*minute, "park"},
+		"fired wakeup":                   {wakeup(0, hour) + fired(hour, "w", "loop"), hour, "park"},
+		"wakeup, and a job fired":        {wakeup(0, hour) + fired(hour, "j", ""), hour, "scheduled"},
+		"stopped wakeup":                 {wakeup(0, hour) + called(0, "ScheduleWakeup", `{"scheduledFor":0}`), 0, "park"},
+		"wakeup of an earlier process":   {wakeup(-minute, 2*hour), 0, "park"},
+		"job on a 20 MB line":            {called(0, "CronCreate", `{"prompt":%s,"id":"j"}`, huge), 0, "scheduled"},
+		"an entry of a new type":         {line(0, `"message":7,"content":{},"type":"novel"`) + `{"type":"novel","timestamp":3}` + "\n\n", 0, "park"},
+		"a line torn by a crash":         {`{"type":"user","mess` + "\n", 0, "park"},
+		"a torn job":                     {`{"type":"user","toolUseResult":{"humanSchedule` + "\n", 0, "unreadable"},
+		"job of a new shape":             {called(0, "CronCreate", `{"job":{"id":"j"}}`), 0, "unreadable"},
+		"wakeup of a new shape":          {called(0, "ScheduleWakeup", `{"scheduledFor":"soon"}`), 0, "unreadable"},
 	} {
 		for _, after := range []int{0, 2 * tailBytes} {
 			s := newSession(t, said(-30*day, "hello")+filler(-30*day, 0)+test.entries+filler(0, after))
@@ -184,7 +220,7 @@ func TestRepeatLooksFollowTheFile(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", step, got, want)
 		}
 	}
-	expect("half written", "park")
+	expect("half written", "unsaved")
 	s.add(job[len(job)-9:] + filler(0, 0))
 	expect("completed", "scheduled")
 

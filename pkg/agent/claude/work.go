@@ -8,15 +8,18 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
-const (
-	// overdue is how long after its time something may still fire.
-	overdue = 2 * time.Minute
-	// jobLifetime is the age at which a recurring job fires once more and ends.
-	jobLifetime = 7 * 24 * time.Hour
+// overdue is how long after its time something may still fire.
+const overdue = 2 * time.Minute
+
+// Some results say these only to the model.
+var (
+	movedToBackground = regexp.MustCompile(`^(?:\[\{"type":"text","text":)?"MCP tool .*? moved to the background as task (\w+)`)
+	expiresAfter      = regexp.MustCompile(`Auto-expires after (\d+) days`)
 )
 
 // work is what a session has set going and not seen the end of. Jobs come back
@@ -33,6 +36,8 @@ type job struct {
 	Created   time.Time `json:"created"`
 	First     time.Time `json:"first,omitzero"` // when it is first due
 	Fired     time.Time `json:"fired,omitzero"`
+	// Expires is when a recurring job fires once more and ends, if the agent has said.
+	Expires time.Time `json:"expires,omitzero"`
 	// Gap is the longest that it has been seen to wait.
 	Gap time.Duration `json:"gap,omitzero"`
 }
@@ -40,10 +45,16 @@ type job struct {
 type taskKind string
 
 const (
-	shellTask   taskKind = "shell"
-	monitorTask taskKind = "monitor"
-	agentTask   taskKind = "agent"
+	shellTask    taskKind = "shell"
+	monitorTask  taskKind = "monitor"
+	agentTask    taskKind = "agent"
+	workflowTask taskKind = "workflow"
+	mcpTask      taskKind = "MCP task"
 )
+
+// inRegistry reports whether the session's status is other than idle while such a
+// task runs. It is for a monitor's command, but not for a monitor's socket.
+func (k taskKind) inRegistry() bool { return k == shellTask || k == agentTask }
 
 type task struct {
 	Kind    taskKind  `json:"kind"`
@@ -55,6 +66,7 @@ type toolResult struct {
 	ID              string `json:"id"`
 	Recurring       *bool  `json:"recurring"`
 	NextFireAt      millis `json:"nextFireAt"`
+	MaxAgeMs        millis `json:"maxAgeMs"`
 	EndedLoopWakeup bool   `json:"endedLoopWakeup"`
 	Jobs            []struct {
 		ID string `json:"id"`
@@ -70,49 +82,56 @@ type toolResult struct {
 	StoppedTaskID    string `json:"task_id"`
 }
 
-// answered takes in e, the result of a call to tool that succeeded. live says
-// that the running process made the call.
-func (w *work) answered(tool string, e *entry, live bool) error {
+// answered takes in e, the result of a call to tool that succeeded. told is what
+// the model was told, and live says that the running process made the call.
+func (w *work) answered(tool, told string, e *entry, live bool) error {
 	var result toolResult
 	err := json.Unmarshal(e.ToolUseResult, &result)
-	unknown := fmt.Errorf("a result of %s has an unknown shape", tool)
-	switch tool {
-	case "CronCreate":
+	misshapen := fmt.Errorf("a result of %s has an unknown shape", tool)
+	switch toolEffect(tool) {
+	case startsJob:
 		if err != nil || result.ID == "" {
-			return unknown
+			return misshapen
 		}
-		return put(&w.Jobs, result.ID, newJob(result, e.Timestamp))
-	case "CronDelete":
+		return put(&w.Jobs, result.ID, newJob(result, told, e.Timestamp))
+	case stopsJob:
 		delete(w.Jobs, result.ID)
 		if result.EndedLoopWakeup {
 			w.Wakeup = time.Time{}
 		}
-	case "CronList":
+	case listsJobs:
 		if err == nil && result.Jobs != nil {
 			w.keepListed(result)
 		}
-	case "ScheduleWakeup":
+	case setsWakeup:
 		if !live {
 			return nil
 		}
 		if err != nil || result.ScheduledFor == nil {
-			return unknown
+			return misshapen
 		}
 		// A wakeup replaces the one before, and stopping the loop gives zero.
 		w.Wakeup = result.ScheduledFor.time()
-	case "TaskStop":
+	case stopsTask:
 		delete(w.Tasks, result.StoppedTaskID)
 	default:
 		// Any tool's result comes here, so one of another shape is no fault.
 		if live {
-			return w.started(tool, result, e.Timestamp)
+			return w.started(tool, told, result, e.Timestamp)
 		}
 	}
 	return nil
 }
 
-func newJob(result toolResult, at time.Time) job {
+func newJob(result toolResult, told string, at time.Time) job {
 	j := job{Recurring: result.Recurring == nil || *result.Recurring, Created: at, First: result.NextFireAt.time()}
+	if result.MaxAgeMs > 0 {
+		j.Expires = at.Add(time.Duration(result.MaxAgeMs) * time.Millisecond)
+	} else if match := expiresAfter.FindStringSubmatch(told); match != nil {
+		if days, err := strconv.Atoi(match[1]); err == nil {
+			j.Expires = at.AddDate(0, 0, days)
+		}
+	}
 	if j.First.After(at) {
 		j.Gap = j.First.Sub(at)
 	}
@@ -129,13 +148,17 @@ func (w *work) keepListed(list toolResult) {
 	}
 }
 
-func (w *work) started(tool string, result toolResult, at time.Time) error {
-	switch {
+func (w *work) started(tool, told string, result toolResult, at time.Time) error {
+	switch moved := movedToBackground.FindStringSubmatch(told); {
+	case moved != nil:
+		return put(&w.Tasks, moved[1], task{Kind: mcpTask})
 	case result.BackgroundTaskID != "":
 		return put(&w.Tasks, result.BackgroundTaskID, task{Kind: shellTask})
+	case result.Status == "async_launched" && result.AgentID != "":
+		return put(&w.Tasks, result.AgentID, task{Kind: agentTask})
 	case result.Status == "async_launched":
-		return put(&w.Tasks, cmp.Or(result.AgentID, result.TaskID), task{Kind: agentTask})
-	case tool == "Monitor":
+		return put(&w.Tasks, result.TaskID, task{Kind: workflowTask})
+	case toolEffect(tool) == startsMonitor:
 		monitor := task{Kind: monitorTask}
 		if !result.Persistent && result.TimeoutMs > 0 {
 			monitor.Expires = at.Add(time.Duration(result.TimeoutMs) * time.Millisecond)
@@ -170,7 +193,7 @@ func (w *work) fired(e *entry) error {
 		if e.TaskKind == "loop" && w.Wakeup.Before(e.Timestamp.Add(overdue)) {
 			w.Wakeup = time.Time{}
 		}
-	case !j.Recurring || e.Timestamp.Sub(j.Created) >= jobLifetime:
+	case !j.Recurring || !j.Expires.IsZero() && !e.Timestamp.Before(j.Expires):
 		delete(w.Jobs, e.TaskID)
 	default:
 		j.Gap, j.Fired = max(j.Gap, e.Timestamp.Sub(cmp.Or(j.Fired, j.Created))), e.Timestamp
@@ -184,8 +207,7 @@ func (j job) live(since, now time.Time) bool {
 	if !j.Recurring {
 		return j.First.IsZero() || now.Before(j.First.Add(overdue))
 	}
-	expiry := j.Created.Add(jobLifetime)
-	return since.Before(expiry) && now.Before(expiry.Add(j.Gap).Add(overdue))
+	return j.Expires.IsZero() || since.Before(j.Expires) && now.Before(j.Expires.Add(j.Gap).Add(overdue))
 }
 
 // scheduled describes what is still to fire, or is "".
@@ -203,9 +225,13 @@ func (w *work) scheduled(since, now time.Time) string {
 
 // running returns the kind of a task that has not ended, or "". One stopped by
 // hand may leave no entry, so a shell counts only while the session has children.
-func (w *work) running(now time.Time, hasChildren bool) taskKind {
+// An idle status is surer than the transcript, for the tasks that it shows.
+func (w *work) running(now time.Time, hasChildren, idle bool) taskKind {
 	for _, id := range slices.Sorted(maps.Keys(w.Tasks)) {
 		t := w.Tasks[id]
+		if idle && t.Kind.inRegistry() {
+			continue
+		}
 		if (t.Expires.IsZero() || now.Before(t.Expires.Add(overdue))) && (t.Kind != shellTask || hasChildren) {
 			return t.Kind
 		}

@@ -26,7 +26,7 @@ import (
 	"strings"
 )
 
-const version = "2.1.328"
+const version = "2.1.358"
 
 func main() {
 	code, err := run(os.Args[1:])

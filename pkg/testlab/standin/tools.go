@@ -31,6 +31,7 @@ type toolResult struct {
 	ID               string  `json:"id,omitempty"`
 	Recurring        *bool   `json:"recurring,omitempty"`
 	Durable          *bool   `json:"durable,omitempty"`
+	MaxAgeMs         int64   `json:"maxAgeMs,omitempty"`
 	NextFireAt       int64   `json:"nextFireAt,omitempty"`
 	ScheduledFor     int64   `json:"scheduledFor,omitempty"`
 	StoppedTaskID    string  `json:"task_id,omitempty"`
@@ -86,7 +87,10 @@ func (s *session) runTool(call block, in toolInput) {
 		id := randomHex(8)
 		s.addTask(scheduledTask, id, in.Cron+" · "+in.Prompt)
 		next := time.Now().Add(time.Hour).UnixMilli()
-		done("Scheduled "+id, toolResult{ID: id, Recurring: cmp.Or(in.Recurring, new(true)), Durable: new(false), NextFireAt: next})
+		done("Scheduled "+id, toolResult{
+			ID: id, Recurring: cmp.Or(in.Recurring, new(true)), Durable: new(false),
+			NextFireAt: next, MaxAgeMs: (30 * 24 * time.Hour).Milliseconds(),
+		})
 	case call.Name == "ScheduleWakeup":
 		done("Next wakeup scheduled", toolResult{ScheduledFor: s.scheduleWakeup(in).UnixMilli()})
 	case call.Name == "CronDelete" && s.endTask(in.ID):

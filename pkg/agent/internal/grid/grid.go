@@ -3,6 +3,8 @@
 package grid
 
 import (
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,6 +20,7 @@ type Cell struct {
 	Width   int // the columns it covers, at least 1
 	Dim     bool
 	Reverse bool
+	Colored bool // in a colour other than the default, black, white or a grey
 }
 
 // Blank reports whether the cell shows only white space.
@@ -50,7 +53,7 @@ func parseRow(line string, pen *Cell) Row {
 		first, _ := utf8.DecodeRuneInString(piece)
 		switch {
 		case width > 0:
-			row = append(row, Cell{Text: piece, Width: width, Dim: pen.Dim, Reverse: pen.Reverse})
+			row = append(row, Cell{Text: piece, Width: width, Dim: pen.Dim, Reverse: pen.Reverse, Colored: pen.Colored})
 			column += width
 		case strings.HasPrefix(piece, "\x1b[") && strings.HasSuffix(piece, "m"):
 			pen.apply(piece[2 : len(piece)-1])
@@ -67,7 +70,7 @@ func (c *Cell) apply(sgr string) {
 	for i := 0; i < len(params); i++ {
 		switch params[i] {
 		case "", "0":
-			c.Dim, c.Reverse = false, false
+			*c = Cell{}
 		case "2":
 			c.Dim = true
 		case "22":
@@ -76,14 +79,32 @@ func (c *Cell) apply(sgr string) {
 			c.Reverse = true
 		case "27":
 			c.Reverse = false
+		case "30", "37", "39", "90", "97":
+			c.Colored = false
+		case "31", "32", "33", "34", "35", "36", "91", "92", "93", "94", "95", "96":
+			c.Colored = true
 		case "38", "48", "58":
 			// The numbers of a colour, "5;n" or "2;r;g;b", are not attributes.
+			count := 2
 			if i+1 < len(params) && params[i+1] == "2" {
-				i += 2
+				count = 4
 			}
-			i += 2
+			if params[i] == "38" && i+count < len(params) {
+				c.Colored = hasHue(params[i+2 : i+count+1])
+			}
+			i += count
 		}
 	}
+}
+
+// hasHue is given red, green and blue, or an index into the 256 colours.
+func hasHue(color []string) bool {
+	if len(color) > 1 {
+		return color[0] != color[1] || color[1] != color[2]
+	}
+	const firstGrey = 231
+	index, _ := strconv.Atoi(color[0])
+	return index < firstGrey && !slices.Contains([]int{0, 7, 8, 15, 16, 59, 102, 145, 188}, index)
 }
 
 // String returns the row's plain text.

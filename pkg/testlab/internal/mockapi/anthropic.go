@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strconv"
 	"strings"
+	"time"
 )
 
 func (s *Server) routeAnthropic(mux *http.ServeMux) {
@@ -90,6 +92,17 @@ func (s *Server) serveMessages(w http.ResponseWriter, req *http.Request) {
 		streamReply(req.Context(), w, body.Model, r)
 	default:
 		writeJSON(w, http.StatusOK, assistantMessage(body.Model, `{"type":"text","text":`+quote(r.text)+`}`, `"end_turn"`))
+	}
+}
+
+func setUsageLimit(header http.Header, seconds int) {
+	reset := strconv.FormatInt(time.Now().Unix()+int64(seconds), 10)
+	header.Set("X-Should-Retry", "false")
+	for name, value := range map[string]string{
+		"Status": "rejected", "Reset": reset, "Representative-Claim": "five_hour", "Overage-Status": "rejected",
+		"Overage-Disabled-Reason": "org_level_disabled", "5h-Status": "rejected", "5h-Reset": reset, "5h-Utilization": "1.0",
+	} {
+		header.Set("Anthropic-Ratelimit-Unified-"+name, value)
 	}
 }
 

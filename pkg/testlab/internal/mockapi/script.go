@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 )
@@ -75,6 +76,9 @@ func Slow(seconds int) string { return fmt.Sprint("@slow ", seconds) }
 // Error returns the script for a failure. Real agents retry a 429 or a 5xx, but not a 400.
 func Error(status int) string { return fmt.Sprint("@error ", status) }
 
+// Limit returns the script for a subscription's usage limit, which resets in so many seconds.
+func Limit(seconds int) string { return fmt.Sprint("@limit ", seconds) }
+
 // Tool returns the script for a call of the named tool.
 func Tool(name, inputJSON string) string { return "@tool " + name + " " + inputJSON }
 
@@ -83,6 +87,7 @@ type reply struct {
 	text    string
 	seconds int
 	status  int
+	resets  int // seconds until a usage limit does
 	tool    string
 	input   string
 }
@@ -122,13 +127,16 @@ func parseScript(script string) (r reply, err error) {
 		if r.status, _ = strconv.Atoi(arg); r.status < 400 || r.status > 599 {
 			err = fmt.Errorf("%q is not an HTTP error status", arg)
 		}
+	case "@limit":
+		r.status = http.StatusTooManyRequests
+		r.resets, err = strconv.Atoi(arg)
 	case "@tool":
 		r.tool, r.input, _ = strings.Cut(arg, " ")
 		if r.input = cmp.Or(r.input, "{}"); !json.Valid([]byte(r.input)) {
 			err = fmt.Errorf("the input of %s is not JSON", r.tool)
 		}
 	default:
-		err = fmt.Errorf("%s is not @say, @slow, @error or @tool", verb)
+		err = fmt.Errorf("%s is not @say, @slow, @error, @limit or @tool", verb)
 	}
 	return r, err
 }

@@ -7,6 +7,7 @@
 //	@say TEXT           answer with TEXT
 //	@slow SECONDS       stream a word a second for that long
 //	@error STATUS       fail with that HTTP status
+//	@limit SECONDS      fail with a usage limit that resets then
 //	@tool NAME {JSON}   call a tool; its result is answered with "Done."
 //
 // Anything else is answered with "Noted.". Each provider's wire format has a
@@ -128,6 +129,9 @@ func (s *Server) answer(w http.ResponseWriter, request Request, tools phrasebook
 	case err != nil:
 		writeError(w, http.StatusBadRequest, "bad script: "+err.Error())
 	case r.status != 0:
+		if r.resets > 0 {
+			setUsageLimit(w.Header(), r.resets)
+		}
 		writeError(w, r.status, "scripted failure")
 	}
 	return r, err == nil && r.status == 0
