@@ -6,16 +6,17 @@ GOLANGCI_LINT_VERSION := 2.15.0
 
 # What is downloaded is kept outside the checkout.
 CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reaper-dev
+AGENTS_DIR = $(CACHE)/agents
 # More flags for go test, such as TESTFLAGS='-run Budget -v'.
 TESTFLAGS ?=
 GO_TEST = scripts/clean-env.sh go test -tags testhooks $(if $(filter 1,$(RACE)),-race)
 # A scenario with stand-ins mostly waits.
 STANDIN = -parallel 6 -timeout 30m
 # A real agent takes some seconds of CPU to start, and a scenario starts several.
-REAL = REAPER_LAB_AGENTS="$(CACHE)/agents/node_modules" REAPER_LAB_TIMEOUT=$(or $(REAPER_LAB_TIMEOUT),2m)
+REAL = REAPER_LAB_AGENTS="$(AGENTS_DIR)/node_modules" REAPER_LAB_TIMEOUT=$(or $(REAPER_LAB_TIMEOUT),2m)
 
 .DEFAULT_GOAL := build
-.PHONY: build test test-agents test-tmux test-monitoring test-install test-vm soak bench bench-vm demo picture lint help
+.PHONY: build test test-agents test-latest test-tmux test-monitoring test-install test-vm soak bench bench-vm demo picture lint help
 
 build: ## Build bin/reaper
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/reaper ./cmd/reaper
@@ -28,11 +29,19 @@ test: ## Test with real tmux and shells and a stand-in agent; RACE=1 adds the ra
 .PHONY: agents
 agents:
 	@scripts/need.sh tmux zsh fish dash git npm unshare
-	@scripts/install-agents.sh "$(CACHE)/agents" $(AGENTS)
+	@scripts/install-agents.sh "$(AGENTS_DIR)" $(AGENTS)
 	@go mod download
 
 test-agents: agents ## Run the scenarios with the real agents, from npm (Linux)
 	$(REAL) $(GO_TEST) -count=1 -timeout 70m $(TESTFLAGS) ./pkg/testlab/scenario/...
+
+# The same packages, each at its newest version. The tests named TestRealTablesKnow… list what they have added.
+test-latest: ## Run the scenarios with the newest agents, and list what reaper's tables lack (Linux)
+	@scripts/need.sh npm
+	@set -e; newest=; for pinned in $(AGENTS); do \
+		newest="$$newest $${pinned%@*}@$$(npm view "$${pinned%@*}" version)"; \
+	done; echo "Testing with$$newest"; \
+	$(MAKE) test-agents AGENTS="$$newest" AGENTS_DIR="$(CACHE)/latest"
 
 test-tmux: ## Run the tmux tests again with the newest tmux on conda-forge (needs micromamba)
 	@scripts/need.sh zsh fish dash git

@@ -64,6 +64,10 @@ func (f footer) read(above grid.Row, below []grid.Row) {
 	}
 	for _, row := range below[mode+1:] {
 		left, right := f.split(row)
+		if slices.ContainsFunc(agentRows, func(sign string) bool { return strings.HasPrefix(strings.TrimSpace(row.String()), sign) }) {
+			f.view.Skips.Add(agent.Background, "its footer lists a background agent or workflow")
+			break // the rest is their titles
+		}
 		f.items(left)
 		f.items(right)
 	}

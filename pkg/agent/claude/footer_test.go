@@ -48,6 +48,7 @@ func TestFooter(t *testing.T) {
 		{"", []string{hinted + "\t/rc active"}, "unknown-flag", ""},
 		{"", []string{hinted, "\t◎ /orbit armed"}, "unreadable", "/orbit armed"},
 		{"", []string{"Retrying at noon", hinted}, "unreadable", "Retrying at noon"},
+		{"", []string{hinted, "◯ general-purpose  Fix my login\t2s · ↑ 104 tokens"}, "background", ""},
 		{"", nil, "unreadable", cutOff},
 
 		// In fullscreen, notices are above the box.

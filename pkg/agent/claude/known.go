@@ -63,7 +63,7 @@ var footerItems = []footerItem{
 	{agent.Busy, "a turn is running", []string{"esc to interrupt"}},
 	{agent.Background, "the footer shows background work", []string{
 		"N shell", "N monitor", "N MCP task", "N background ", "N local agent", "N cloud session", "N team",
-		"↓ to manage", "● main", "◯ ",
+		"↓ to manage",
 	}},
 	{agent.Scheduled, limitWait, []string{"⚠ Usage limit reached", "Continuing automatically"}},
 	{agent.Scheduled, goalWait, []string{"◎ /goal active"}},
@@ -89,6 +89,9 @@ var footerItems = []footerItem{
 
 // closingHints end the mode row. Work is always shown to their left.
 var closingHints = []string{"? for shortcuts", "← for agents"}
+
+// agentRows begin the list of agents, which keeps one for half a minute after its end.
+var agentRows = []string{"● main", "◯ "}
 
 type footerItem struct {
 	code    agent.Code

@@ -119,6 +119,13 @@ func (l *Lab) MCP() []string {
 	if Real() {
 		return l.mcpFlags("node", filepath.Join(agentsDir(), "@playwright", "mcp", "cli.js"))
 	}
+	return l.StandinMCP()
+}
+
+// StandinMCP is like MCP, and always gives the stand-in. Its tool mcp__helper__greet
+// answers at once, and mcp__helper__wait never.
+func (l *Lab) StandinMCP() []string {
+	l.t.Helper()
 	return l.mcpFlags(l.programs.mcp, "-stubborn=false")
 }
 

@@ -1,5 +1,5 @@
-// Mcp is an MCP server with one tool, which it lists and cannot run. With
-// -stubborn it outlives its standard input and every signal but SIGKILL.
+// Mcp is an MCP server with two tools: "greet" answers, and "wait" never does.
+// With -stubborn it outlives its standard input and every signal but SIGKILL.
 package main
 
 import (
@@ -29,11 +29,12 @@ func serve() {
 		var call struct {
 			ID     json.RawMessage
 			Method string
+			Params struct{ Name string }
 		}
 		if in.Decode(&call) != nil {
 			return
 		}
-		if call.ID != nil {
+		if call.ID != nil && call.Params.Name != "wait" {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%s,%s}`+"\n", call.ID, answer(call.Method))
 		}
 	}
@@ -44,7 +45,10 @@ func answer(method string) string {
 	case "initialize":
 		return `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"standin","version":"1"}}`
 	case "tools/list":
-		return `"result":{"tools":[{"name":"wait","description":"Does nothing.","inputSchema":{"type":"object"}}]}`
+		return `"result":{"tools":[{"name":"wait","description":"Does nothing.","inputSchema":{"type":"object"}},` +
+			`{"name":"greet","description":"Says hello.","inputSchema":{"type":"object"}}]}`
+	case "tools/call":
+		return `"result":{"content":[{"type":"text","text":"Hello."}]}`
 	case "ping":
 		return `"result":{}`
 	}
