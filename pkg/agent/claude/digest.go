@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -14,18 +13,6 @@ import (
 )
 
 const maxTitle = 256
-
-var (
-	scheduleMarkers = markers{`Cron`, `Schedule`, `_task_fire"`}
-	lastingMarkers  = append(markers{
-		`TaskId"`, `TaskStop"`, `Monitor"`, `_launched"`, `<task-id>`,
-		`Title"`, `Session":`, `USD"`, `Mode":`, `<command-name>`, `<local-command-stdout>`,
-		`SendMessage"`, `Cross-session `, `MCP tool `,
-	}, scheduleMarkers...)
-	mcpMarkers = markers{mcpPrefix}
-	// headMarkers are looked for only at the start of a line.
-	headMarkers = markers{`"informational"`, `"attachment":{`}
-)
 
 // digest is all that Inspect needs of a transcript, up to Mark.
 type digest struct {
@@ -67,11 +54,6 @@ type digest struct {
 	Types []string `json:"types,omitempty"`
 
 	halfWritten bool
-}
-
-type call struct {
-	Tool string `json:"tool"`
-	Peer string `json:"peer,omitzero"` // that it asks for an idle notice
 }
 
 // restarted returns a digest for another transcript. It keeps what belongs to the process.
@@ -153,17 +135,6 @@ func (d *digest) read(file io.ReaderAt, size, recent int64) error {
 	return cmp.Or(lines.Err(), err)
 }
 
-// mayLast reports whether a line from long ago can bear on the present.
-func (d *digest) mayLast(line []byte) bool {
-	if d.Oldest.IsZero() || len(d.Calls) > 0 || len(d.Doubts.Undated) > 0 {
-		return true
-	}
-	if isBookkeeping(line) || bytes.HasPrefix(line, []byte("{"+typeKey+"last-prompt")) {
-		return false
-	}
-	return headMarkers.in(headOf(line)) || mayBeUnknown(line) || lastingMarkers.in(line) || d.FirstMCPCall.IsZero() && mcpMarkers.in(line)
-}
-
 // live reports whether the live process wrote e.
 func (d *digest) live(e *entry) bool { return !e.Timestamp.Before(d.Since) }
 
@@ -234,47 +205,6 @@ func (d *digest) addLive(e *entry) {
 	}
 	d.Switched = d.Switched || e.Type != "assistant" && strings.HasPrefix(e.text(), "<command-name>/clear<")
 	d.Choices.add(e)
-}
-
-// addCalls pairs tool calls with their results, which do not name their tool.
-func (d *digest) addCalls(e *entry) error {
-	if e.Type == "user" && !e.IsMeta && !e.Message.Content.has("tool_result") {
-		clear(d.Calls)
-	}
-	var errs []error
-	for _, b := range e.Message.Content {
-		switch b.Type {
-		case "tool_use":
-			errs = append(errs, put(&d.Calls, b.ID, newCall(b)))
-			if d.live(e) && strings.HasPrefix(b.Name, mcpPrefix) {
-				d.FirstMCPCall = cmp.Or(d.FirstMCPCall, e.Timestamp)
-			}
-		case "tool_result":
-			if !b.IsError {
-				errs = append(errs, d.answered(d.Calls[b.ToolUseID], b, e))
-			}
-			delete(d.Calls, b.ToolUseID)
-		}
-	}
-	if len(d.Calls) > 0 && e.Message.StopReason == "end_turn" {
-		d.Turn = turn{Unfinished: "a tool call was never answered"}
-	}
-	return cmp.Or(errs...)
-}
-
-func newCall(b block) call {
-	if toolEffect(b.Name) == mayAwaitPeer {
-		return call{Tool: b.Name, Peer: awaitedPeer(b.Input)}
-	}
-	return call{Tool: b.Name}
-}
-
-// answered takes in result, the block of e that answers c with success.
-func (d *digest) answered(c call, result block, e *entry) error {
-	if c.Peer != "" && d.live(e) {
-		return d.Waits.subscribed(c.Peer, e)
-	}
-	return d.Work.answered(c.Tool, result.text(), e, d.live(e))
 }
 
 // problem says what was not understood, or is "".

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/reaper/reaper/pkg/agent"
@@ -60,26 +59,4 @@ func (e *entry) unknowns() []agent.Unknown {
 		}
 	}
 	return found
-}
-
-// mayBeUnknown is false only for a line that is, at a glance, a known entry that calls known tools.
-func mayBeUnknown(line []byte) bool {
-	head := headOf(line)
-	if subtype := stringAfter(head, `"type":"system","subtype":"`); subtype != "" {
-		return knownEntries["system/"+subtype] == unknown
-	}
-	if bytes.Contains(head, []byte(`"type":"user"`)) {
-		return false
-	}
-	if !bytes.Contains(head, []byte(`"role":"assistant"`)) && !bytes.Contains(line, []byte(`"type":"assistant"`)) {
-		return true
-	}
-	const nameKey = `"name":"`
-	for at := bytes.Index(line, []byte(`_use"`)); at >= 0; at = bytes.Index(line, []byte(`_use"`)) {
-		isCall := bytes.HasSuffix(line[:at], []byte(`"type":"tool`))
-		if line = line[at+1:]; isCall && toolEffect(stringAfter(headOf(line), nameKey)) == unknown {
-			return true
-		}
-	}
-	return false
 }

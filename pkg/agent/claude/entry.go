@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -178,42 +177,6 @@ func decodeLine(lines *jsonl.Scanner) (*entry, error) {
 		return e, fmt.Errorf("an entry of type %s has an unknown shape", e.Type)
 	}
 	return e, nil
-}
-
-// isBookkeeping recognises from their first bytes the lines that make up most
-// of a transcript and tell us nothing.
-func isBookkeeping(line []byte) bool {
-	// The first key that holds an object is one of the entry's own.
-	if before, rest, nested := bytes.Cut(headOf(line), []byte(`":{`)); nested && bytes.HasSuffix(before, []byte(`"attachment`)) {
-		return bytes.HasPrefix(rest, []byte(typeKey)) && !slices.Contains(readAttachments, stringAfter(rest, typeKey))
-	}
-	if bytes.HasPrefix(line, []byte("{"+typeKey)) {
-		entryType := stringAfter(line, typeKey)
-		return entryType != "attachment" && knownEntries[entryType] == nothing
-	}
-	return len(bytes.TrimSpace(line)) == 0
-}
-
-const typeKey = `"type":"`
-
-// headOf returns the part of a line in which an entry says what it is.
-func headOf(line []byte) []byte { return line[:min(len(line), 320)] }
-
-// stringAfter returns the rest of the JSON string that prefix opens, or "".
-func stringAfter(text []byte, prefix string) string {
-	_, rest, _ := bytes.Cut(text, []byte(prefix))
-	if value, _, closed := bytes.Cut(rest, []byte(`"`)); closed {
-		return string(value)
-	}
-	return ""
-}
-
-// markers are signs that a line is worth decoding. Each begins with a rare byte,
-// which is what makes the search for it fast.
-type markers []string
-
-func (m markers) in(line []byte) bool {
-	return slices.ContainsFunc(m, func(marker string) bool { return bytes.Contains(line, []byte(marker)) })
 }
 
 // exitFilter picks out the entries that /exit and resuming leave. They come of

@@ -43,8 +43,8 @@ type footer struct {
 }
 
 func (f footer) read(above grid.Row, below []grid.Row) {
-	if left, right := f.split(above); left == "" || strings.Contains(right, "draft stashed") {
-		f.items(right)
+	if indented(above) && above.TrimRight().Width() == f.width-margin {
+		f.items(above.String())
 	}
 	if len(below) > 1 && strings.HasPrefix(below[1].String(), "  / for commands") {
 		f.view.Skips.Add(agent.Dialog, "its list of shortcuts is open, and hides the footer")

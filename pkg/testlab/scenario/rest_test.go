@@ -116,7 +116,7 @@ func TestRealConversationThatIsNotOnDiskStays(t *testing.T) {
 	a.Submit(mockapi.AskBack)
 	waitInTranscript(a, "Which one do you want?")
 	l.ParkNow("--idle", "0").WantSkipped(a, "unsaved")
-	if refused := l.Reaper("park", "--force", a.SessionID); refused.Code == 0 || !a.Alive() {
+	if refused := l.Reaper("park", "--force", a.SessionID); !strings.Contains(refused.Stderr, "has a gap") || !a.Alive() {
 		t.Fatalf("--force waived it: %+v", refused)
 	}
 
