@@ -50,10 +50,9 @@ func TestNothingMadeUpIsTakenForRest(t *testing.T) {
 			for !modeSign.MatchString(strings.TrimSpace(rows[mode])) {
 				mode--
 			}
-			label := strings.TrimSpace(rows[mode])
-			label = label[:strings.Index(label, " on")] + " on"
+			label, _, _ := strings.Cut(strings.TrimSpace(rows[mode]), " on")
 			shown := strings.Split(c.screen.Text, "\n")
-			shown[mode] = ansi.Truncate(fmt.Sprintf("  %s · %d %s", label, 1+random.IntN(9), word), c.screen.Width-margin, ellipsis)
+			shown[mode] = ansi.Truncate(fmt.Sprintf("  %s on · %d %s", label, 1+random.IntN(9), word), c.screen.Width-margin, ellipsis)
 			c.screen.Text = strings.Join(shown, "\n")
 			if view := c.view(); !view.Skips.Has(agent.Unreadable) || len(view.Unknown) == 0 {
 				t.Errorf("with the footer %q: got %+v", shown[mode], view)

@@ -13,9 +13,11 @@ var (
 	lastingMarkers  = append(markers{
 		`TaskId"`, `TaskStop"`, `Monitor"`, `_launched"`, `<task-id>`,
 		`Title"`, `Session":`, `USD"`, `Mode":`, `<command-name>`, `<local-command-stdout>`,
-		`SendMessage"`, `Cross-session `, `MCP tool `,
+		`_when_idle"`,
 	}, scheduleMarkers...)
-	mcpMarkers = markers{mcpPrefix}
+	mcpMarkers     = markers{mcpPrefix}
+	mcpTaskMarkers = markers{`MCP tool `}
+	peerMarkers    = markers{idleNotice}
 	// headMarkers are looked for only at the start of a line.
 	headMarkers = markers{`"informational"`, `"attachment":{`}
 )
@@ -36,7 +38,12 @@ func (d *digest) mayLast(line []byte) bool {
 	if isBookkeeping(line) || bytes.HasPrefix(line, []byte("{"+typeKey+"last-prompt")) {
 		return false
 	}
-	return headMarkers.in(headOf(line)) || mayBeUnknown(line) || lastingMarkers.in(line) || d.FirstMCPCall.IsZero() && mcpMarkers.in(line)
+	mcp := mcpMarkers
+	if !d.FirstMCPCall.IsZero() {
+		mcp = mcpTaskMarkers
+	}
+	return headMarkers.in(headOf(line)) || mayBeUnknown(line) || lastingMarkers.in(line) || mcp.in(line) ||
+		len(d.Waits.Peers) > 0 && peerMarkers.in(line)
 }
 
 // mayBeUnknown is false only for a line that is, at a glance, a known entry that calls known tools.

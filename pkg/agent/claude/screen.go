@@ -9,7 +9,10 @@ import (
 	"github.com/reaper/reaper/pkg/agent/internal/grid"
 )
 
-const fewestRows = 8
+const (
+	fewestRows      = 8
+	exitDescription = "Exit the CLI"
+)
 
 var (
 	// dialogSigns only choose between two reasons: without a box there is always one.
@@ -60,8 +63,12 @@ func menuHasOtherExit(above, below string) bool {
 	if chosen == nil {
 		chosen = chosenCommand.FindStringSubmatch(indentedTail.FindString(above))
 	}
+	if chosen == nil {
+		return false
+	}
 	// A narrow pane wraps or cuts the description.
-	return chosen != nil && (chosen[1] != exitName || !strings.HasPrefix("Exit the CLI", strings.TrimRight(chosen[2], " "+ellipsis)))
+	command, description := chosen[1], strings.TrimRight(chosen[2], " "+ellipsis)
+	return command != exitName || !strings.HasPrefix(exitDescription, description)
 }
 
 func readWithoutBox(rows []grid.Row, cursor int) agent.View {

@@ -35,7 +35,7 @@ func TestStatement(t *testing.T) {
 		"a new kind of task":      {reply(hour), `"background_tasks":[{"type":"orbit"}],"session_crons":[]`, hour, "background", false, 0},
 		"a shell stopped by hand": {reply(hour), `"background_tasks":[{"type":"shell"}],"session_crons":[]`, hour, "park", false, 0},
 		"a task that left no end": {backgroundCall(0) + reply(hour), none, hour, "park", false, 0},
-		"a goal":                  {goal(0, false) + reply(hour), none, hour, "scheduled", false, 0},
+		"a goal":                  {goal(false) + reply(hour), none, hour, "scheduled", false, 0},
 		"an unknown tool":         {called(0, "Novel", "{}") + reply(hour), none, hour, "park", false, 1},
 	} {
 		s := newSession(t, test.entries)

@@ -64,8 +64,8 @@ func informed(at time.Duration, text string) string {
 	return line(at, `"type":"system","subtype":"informational","content":%s`, quoted(text))
 }
 
-func goal(at time.Duration, met bool) string {
-	return line(at, `"attachment":{"type":"goal_status","met":%t},"type":"attachment"`, met)
+func goal(met bool) string {
+	return line(0, `"attachment":{"type":"goal_status","met":%t},"type":"attachment"`, met)
 }
 
 func cron(at, first time.Duration, recurring bool) string {
@@ -149,9 +149,9 @@ func TestVerdictsFromTheTranscript(t *testing.T) {
 		"monitor with no child":          {called(0, "Monitor", `{"taskId":"m","persistent":true}`), day, "background"},
 		"monitor that has expired":       {called(0, "Monitor", `{"taskId":"m","timeoutMs":1000}`), hour, "park"},
 		"workflow":                       {called(0, "Workflow", `{"status":"async_launched","taskId":"w"}`), day, "background"},
-		"goal":                           {goal(0, false), day, "scheduled"},
-		"goal that was met":              {goal(0, false) + goal(0, true), 0, "park"},
-		"goal that waits for the user":   {goal(0, false) + informed(0, "Goal paused · a hook ended the turn"), 0, "park"},
+		"goal":                           {goal(false), day, "scheduled"},
+		"goal that was met":              {goal(false) + goal(true), 0, "park"},
+		"goal that waits for the user":   {goal(false) + informed(0, "Goal paused · a hook ended the turn"), 0, "park"},
 		"job of an earlier process":      {cron(-day, hour, true), hour, "scheduled"},
 		"expired job":                    {cron(0, hour, true), 8 * day, "park"},
 		"job that expired when parked":   {cron(-8*day, 20*day, true), hour, "park"},

@@ -43,8 +43,11 @@ func TestAwaitedPeer(t *testing.T) {
 	} {
 		c := load(t, "2.1.358/"+test.capture)
 		agenttest.Write(t, registryPath(defaultHome(c.home), test.pid), entry(test.pid, test.fields))
-		if got := c.inspect().Skips; agenttest.Verdict(got) != test.want {
-			t.Errorf("a peer that is %s: got %v, want %s", name, got, test.want)
+		s := &session{capture: c, tb: t, path: c.inspect().Transcript}
+		for _, later := range []string{"", filler(c.input.Now.Sub(began), 2*tailBytes)} {
+			if s.add(later); agenttest.Verdict(s.inspect().Skips) != test.want {
+				t.Errorf("a peer that is %s, %d bytes from the end: got %v, want %s", name, len(later), s.inspect().Skips, test.want)
+			}
 		}
 	}
 }
