@@ -18,13 +18,24 @@ type Style string
 
 // The styles.
 const (
-	Normal Style = ""
-	Bold   Style = "1"
-	Dim    Style = "2"
-	Red    Style = "31"
-	Green  Style = "32"
-	Yellow Style = "33"
+	Normal  Style = ""
+	Bold    Style = "1"
+	Dim     Style = "2"
+	Red     Style = "31"
+	Green   Style = "32"
+	Yellow  Style = "33"
+	Magenta Style = "35"
+	Cyan    Style = "36"
+	Alarm         = Bold + ";" + Red
 )
+
+// On returns text in the style.
+func (s Style) On(text string) string {
+	if s == Normal || text == "" {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + ansi.ResetStyle
+}
 
 // Screen is somewhere to write.
 type Screen struct {
@@ -49,10 +60,10 @@ func On(file *os.File) Screen {
 
 // Paint returns text in a style, if the screen has colour.
 func (s Screen) Paint(style Style, text string) string {
-	if !s.Color || style == Normal || text == "" {
+	if !s.Color {
 		return text
 	}
-	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+	return style.On(text)
 }
 
 // Say writes a sentence, as plain text. A terminal gets it wrapped between words.

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/reaper/reaper/cmd/reaper/internal/display"
 	"github.com/reaper/reaper/internal/plain"
 )
 
@@ -76,7 +77,7 @@ func (m *model) pageLines() []string {
 		return nil
 	case t.width == width:
 	case t.notice != "":
-		t.lines = wrap(t.notice, "", "", faint, width)
+		t.lines = wrap(t.notice, "", "", display.Dim, width)
 	case m.page == screenPage: // wrapping would scramble it
 		t.lines = strings.Split(t.content, "\n")
 	default:
@@ -112,25 +113,25 @@ func markdown(content string, width int) []string {
 		marker, rest, _ := strings.Cut(line, " ")
 		switch marker {
 		case "#":
-			lines = append(lines, wrap(rest, "", "", bold, width)...)
+			lines = append(lines, wrap(rest, "", "", display.Bold, width)...)
 		case "##", "###":
-			lines = append(lines, wrap(rest, "", "", accent, width)...)
+			lines = append(lines, wrap(rest, "", "", display.Cyan, width)...)
 		case "-", "*":
-			lines = append(lines, wrap(rest, "• ", "  ", normal, width)...)
+			lines = append(lines, wrap(rest, "• ", "  ", display.Normal, width)...)
 		case ">":
-			lines = append(lines, wrap(rest, "│ ", "│ ", normal, width)...)
+			lines = append(lines, wrap(rest, "│ ", "│ ", display.Normal, width)...)
 		default:
-			lines = append(lines, wrap(line, "", "", normal, width)...)
+			lines = append(lines, wrap(line, "", "", display.Normal, width)...)
 		}
 	}
 	return lines
 }
 
 // wrap folds a paragraph, with one prefix for its first line and another for the rest.
-func wrap(paragraph, first, later string, s style, width int) []string {
+func wrap(paragraph, first, later string, s display.Style, width int) []string {
 	lines := strings.Split(ansi.WrapWc(paragraph, max(2, width-ansi.StringWidthWc(first)), ""), "\n")
 	for i, line := range lines {
-		lines[i], first = faint.on(first)+s.on(line), later
+		lines[i], first = display.Dim.On(first)+s.On(line), later
 	}
 	return lines
 }

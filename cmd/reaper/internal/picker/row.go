@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/reaper/reaper/cmd/reaper/internal/display"
 	"github.com/reaper/reaper/pkg/card"
 )
 
@@ -100,23 +101,23 @@ func (c columns) within(width int) columns {
 }
 
 func (r *row) draw(c columns, selected bool) string {
-	marker, title, git := " ", normal, yellow
+	marker, title, git := " ", display.Normal, display.Yellow
 	if selected {
-		marker, title = accent.on("❯"), bold
+		marker, title = display.Cyan.On("❯"), display.Bold
 	}
 	if r.item.PullRequest > 0 {
-		git = magenta
+		git = display.Magenta
 	}
-	column := func(s style, text string, width int) string {
+	column := func(s display.Style, text string, width int) string {
 		if width <= 0 {
 			return ""
 		}
-		return gap + s.on(fit(text, width))
+		return gap + s.On(fit(text, width))
 	}
-	return marker + " " + faint.on(fmt.Sprintf("%*s", ageWidth, r.age)) +
-		column(accent, r.repository, c.repository) +
+	return marker + " " + display.Dim.On(fmt.Sprintf("%*s", ageWidth, r.age)) +
+		column(display.Cyan, r.repository, c.repository) +
 		column(title, r.title, c.title) +
-		column(green, r.bar, c.bar) +
-		column(normal, r.phase, c.phase) +
+		column(display.Green, r.bar, c.bar) +
+		column(display.Normal, r.phase, c.phase) +
 		column(git, r.git, c.git)
 }

@@ -7,6 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/reaper/reaper/cmd/reaper/internal/display"
 )
 
 // layout shares out the terminal. Besides the list and the page, there is a row
@@ -74,8 +76,8 @@ func (m *model) drawPrompt() (line string, cursor int) {
 	for len(query) > 0 && ansi.StringWidthWc(label+string(query)) >= room {
 		query = query[1:]
 	}
-	line = accent.on(label) + string(query)
-	return fit(line, room) + faint.on(count), ansi.StringWidthWc(line)
+	line = display.Cyan.On(label) + string(query)
+	return fit(line, room) + display.Dim.On(count), ansi.StringWidthWc(line)
 }
 
 func (m *model) drawBody() []string {
@@ -87,12 +89,12 @@ func (m *model) drawBody() []string {
 	tabs := m.drawTabs(l, first, len(visible))
 	if l.sideBySide {
 		for i, line := range append([]string{tabs}, page...) {
-			list[i] = fit(list[i], l.listWidth) + faint.on(" │ ") + line
+			list[i] = fit(list[i], l.listWidth) + display.Dim.On(" │ ") + line
 		}
 		return list
 	}
 	if l.list < m.height-2 {
-		list = append(list, faint.on("─")+" "+tabs)
+		list = append(list, display.Dim.On("─")+" "+tabs)
 	}
 	for _, line := range page {
 		list = append(list, gap+line)
@@ -107,9 +109,9 @@ func (m *model) drawList(l layout) []string {
 		lines[i] = r.draw(columns, m.top+i == m.cursor)
 	}
 	if len(m.rows) == 0 {
-		lines[0] = gap + faint.on("Nothing is parked.")
+		lines[0] = gap + display.Dim.On("Nothing is parked.")
 	} else if len(m.matches) == 0 {
-		lines[0] = gap + faint.on("No session matches.")
+		lines[0] = gap + display.Dim.On("No session matches.")
 	}
 	return lines
 }
@@ -117,9 +119,9 @@ func (m *model) drawList(l layout) []string {
 func (m *model) drawTabs(l layout, first, shown int) string {
 	var names [pageCount]string
 	for p := range pageCount {
-		names[p] = faint.on(p.String())
+		names[p] = display.Dim.On(p.String())
 	}
-	names[m.page] = bold.on("[" + m.page.String() + "]")
+	names[m.page] = display.Bold.On("[" + m.page.String() + "]")
 	tabs := strings.Join(names[:], " ") + " "
 	var position string
 	if total := len(m.pageLines()); shown < total && shown > 0 {
@@ -129,14 +131,14 @@ func (m *model) drawTabs(l layout, first, shown int) string {
 	if len(position) > room {
 		position = ""
 	}
-	return tabs + faint.on(strings.Repeat("─", max(0, room-len(position)))+position)
+	return tabs + display.Dim.On(strings.Repeat("─", max(0, room-len(position)))+position)
 }
 
 func (m *model) drawFooter() string {
 	if m.confirming {
 		const question, keys = "Drop “”?", "  y drop  n keep"
 		title := ansi.TruncateWc(m.selected().title, max(1, m.width-ansi.StringWidthWc(question+keys)), "…")
-		return red.on("Drop “"+title+"”?") + keys
+		return display.Alarm.On("Drop “"+title+"”?") + keys
 	}
 	// The fullest help that fits.
 	var line string
@@ -148,7 +150,7 @@ func (m *model) drawFooter() string {
 	} {
 		for i, key := range keys {
 			name, meaning, _ := strings.Cut(key, " ")
-			keys[i] = name + " " + faint.on(meaning)
+			keys[i] = name + " " + display.Dim.On(meaning)
 		}
 		if line = strings.Join(keys, gap); ansi.StringWidthWc(line) <= m.width {
 			break

@@ -7,27 +7,6 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// style is an SGR parameter.
-type style string
-
-const (
-	normal  style = ""
-	bold    style = "1"
-	faint   style = "2"
-	red     style = "1;31"
-	green   style = "32"
-	yellow  style = "33"
-	magenta style = "35"
-	accent  style = "36"
-)
-
-func (s style) on(text string) string {
-	if s == normal || text == "" {
-		return text
-	}
-	return "\x1b[" + string(s) + "m" + text + ansi.ResetStyle
-}
-
 // fit cuts or pads a line to exactly width cells.
 func fit(line string, width int) string {
 	if width <= 0 {
