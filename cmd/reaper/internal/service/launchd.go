@@ -25,7 +25,11 @@ const (
 )
 
 // domain is where launchd keeps a user's jobs.
-type domain struct{ name, sessionType string }
+type domain struct {
+	name string
+	// sessionTypes are those that may load a job which was installed there.
+	sessionTypes []string
+}
 
 func (d domain) job() string { return d.name + "/" + label }
 
@@ -46,10 +50,11 @@ func detectLaunchd(home string) (Manager, error) {
 
 func newLaunchd(home string, uid int, run runner) *launchd {
 	return &launchd{
-		plist:      filepath.Join(home, "Library/LaunchAgents", label+".plist"),
-		log:        filepath.Join(home, "Library/Logs/reaper/reaper.log"),
-		desktop:    domain{fmt.Sprint("gui/", uid), "Aqua"},
-		background: domain{fmt.Sprint("user/", uid), "Background"},
+		plist:   filepath.Join(home, "Library/LaunchAgents", label+".plist"),
+		log:     filepath.Join(home, "Library/Logs/reaper/reaper.log"),
+		desktop: domain{fmt.Sprint("gui/", uid), []string{"Aqua"}},
+		// After a reboot only a login at the screen loads agents, and it refuses one that lacks Aqua.
+		background: domain{fmt.Sprint("user/", uid), []string{"Aqua", "Background"}},
 		run:        run,
 	}
 }
@@ -109,10 +114,11 @@ func (l *launchd) writePlist(c command, d domain) error {
 	}
 	var text strings.Builder
 	err = plist.Execute(&text, struct {
-		Argv             []string
-		Env              []variable
-		Log, SessionType string
-	}{append(c.Argv, "--log-file", l.log), c.Env, l.log, d.sessionType})
+		Argv         []string
+		Env          []variable
+		Log          string
+		SessionTypes []string
+	}{append(c.Argv, "--log-file", l.log), c.Env, l.log, d.sessionTypes})
 	if err != nil {
 		return err
 	}

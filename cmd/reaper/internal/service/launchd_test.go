@@ -60,7 +60,8 @@ var (
 )
 
 type plist struct {
-	Argv    []string `xml:"dict>array>string"`
+	// Arrays holds the arguments, and then the session types.
+	Arrays  []string `xml:"dict>array>string"`
 	Names   []string `xml:"dict>dict>key"`
 	Values  []string `xml:"dict>dict>string"`
 	Strings []string `xml:"dict>string"`
@@ -85,10 +86,10 @@ func TestLaunchdInstallThenUninstall(t *testing.T) {
 		const odd = `/a b/<&>"'$%]]>{{.}}`
 		must(t, l.Install(t.Context(), Options{Executable: odd, DryRun: true, Environ: []string{"PATH=" + odd, "TOKEN=secret"}}))
 		want := plist{
-			Argv:    []string{odd, "run", "--dry-run", "--log-file", l.log},
+			Arrays:  []string{odd, "run", "--dry-run", "--log-file", l.log, "Aqua"},
 			Names:   []string{"PATH", "SuccessfulExit"},
 			Values:  []string{odd},
-			Strings: []string{label, "Aqua", "Interactive", l.log},
+			Strings: []string{label, "Interactive", l.log},
 		}
 		if diff := cmp.Diff(want, readPlist(t, l)); diff != "" {
 			t.Error(diff)
@@ -121,8 +122,8 @@ func TestLaunchdWithoutADesktop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, _ := scripted(t, calls)
 		must(t, l.Install(t.Context(), Options{Executable: "/reaper"}))
-		if got := readPlist(t, l).Strings; !slices.Contains(got, "Background") {
-			t.Errorf("no Background session type in %q", got)
+		if got := readPlist(t, l).Arrays; !slices.Equal(got[len(got)-2:], []string{"Aqua", "Background"}) {
+			t.Errorf("it would not load both now and after a reboot: %q", got)
 		}
 	})
 }
