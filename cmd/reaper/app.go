@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -36,7 +37,9 @@ type app struct {
 
 	// open sets the rest.
 	config *config.Config
-	shelf  shelf.Shelf
+	// badSettings is why config is only a guess, if it is.
+	badSettings error
+	shelf       shelf.Shelf
 	*reaper.Reaper
 }
 
@@ -53,7 +56,7 @@ func (a *app) do(act action) runFunc {
 	}
 }
 
-// with adapts an action that needs a Reaper.
+// with adapts an action that needs a Reaper, and the user's own settings.
 func (a *app) with(act action) runFunc {
 	return a.do(func(ctx context.Context, args []string) error {
 		if err := a.open(a.logger()); err != nil {
@@ -63,27 +66,75 @@ func (a *app) with(act action) runFunc {
 	})
 }
 
+// despite is with for an action that parks nothing. A way back, a way to stop reaper
+// and a way to see what is wrong all work despite bad settings.
+func (a *app) despite(act action) runFunc {
+	return a.do(func(ctx context.Context, args []string) error {
+		if err := a.openDespite(a.logger()); err != nil {
+			return err
+		}
+		return act(ctx, args)
+	})
+}
+
 func (a *app) open(log *zap.Logger) (err error) {
-	if a.config, err = a.loadConfig(); err != nil {
+	if a.config, err = loadConfig(a.configPath, log); err != nil {
 		return err
 	}
+	if err := a.findShelf(); err != nil {
+		return err
+	}
+	a.Reaper = reaper.New(a.config.Settings, agents, a.shelf, log)
+	return nil
+}
+
+func (a *app) openDespite(log *zap.Logger) error {
+	if err := a.findShelf(); err != nil {
+		return err
+	}
+	if a.config, a.badSettings = loadConfig(a.configPath, log); a.badSettings != nil {
+		log.Sugar().Warnf("warning: %v\nGoing on without that; this command parks nothing.", a.badSettings)
+		a.config = config.Salvage(a.configPath, agentTraits(), a.parkedServers)
+	}
+	a.Reaper = reaper.New(a.config.Settings, agents, a.shelf, log)
+	return nil
+}
+
+func (a *app) findShelf() error {
 	dir, err := config.StateDir()
 	if err != nil {
 		return usageError{err}
 	}
 	a.shelf = shelf.At(dir)
-	a.Reaper = reaper.New(a.config.Settings, agents, a.shelf, log)
 	return nil
 }
 
-func (a *app) loadConfig() (*config.Config, error) {
+// parkedServers returns the sockets of the tmux servers at which reaper has parked sessions.
+func (a *app) parkedServers() (sockets []string) {
+	records, _ := a.shelf.Records() // the command reports damage
+	for _, record := range records {
+		if record.Pane != nil && !record.State.Archived() {
+			sockets = append(sockets, record.Pane.Server.Socket)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(sockets)))
+}
+
+func agentTraits() []agent.Traits {
 	traits := make([]agent.Traits, len(agents))
 	for i, kind := range agents {
 		traits[i] = kind.Traits()
 	}
-	loaded, err := config.Load(a.configPath, traits)
+	return traits
+}
+
+func loadConfig(path string, log *zap.Logger) (*config.Config, error) {
+	loaded, err := config.Load(path, agentTraits())
 	if err != nil {
 		return nil, usageError{err}
+	}
+	for _, warning := range loaded.Warnings {
+		log.Warn("warning: " + warning)
 	}
 	return loaded, nil
 }
@@ -147,7 +198,7 @@ func become(command agent.Command) error {
 
 // completeSession offers the parked sessions' ids, with their titles.
 func (a *app) completeSession(_ *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
-	if len(args) == 0 && a.open(zap.NewNop()) == nil {
+	if len(args) == 0 && a.openDespite(zap.NewNop()) == nil {
 		records, _ := a.shelf.Records() // offer what can be read
 		for _, record := range records {
 			if record.State.Waiting() {

@@ -21,7 +21,7 @@ func (a *app) autoCommand() *cobra.Command {
 and reinstalls. "status" adds the service's state and the recent passes.`,
 		ValidArgs: []string{"on", "off", "status"},
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
-		RunE: a.with(func(ctx context.Context, args []string) error {
+		RunE: a.despite(func(ctx context.Context, args []string) error {
 			report := len(args) == 0 || args[0] == "status"
 			if !report {
 				if err := a.shelf.SetPaused(args[0] == "off"); err != nil {

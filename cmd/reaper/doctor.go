@@ -26,12 +26,12 @@ parking cannot work.`,
 	}
 	session := command.Flags().String("session", "", "examine the live session with this `ID`")
 	asJSON := jsonFlag(command)
-	command.RunE = a.with(func(ctx context.Context, _ []string) error {
+	command.RunE = a.despite(func(ctx context.Context, _ []string) error {
 		findings, err := a.Diagnose(ctx, *session)
 		if err != nil {
 			return err
 		}
-		findings = slices.Concat(findings, checkService(ctx), []reaper.Finding{a.checkDaemon(), a.checkMetrics()})
+		findings = slices.Concat(a.checkSettings(), findings, checkService(ctx), []reaper.Finding{a.checkDaemon(), a.checkMetrics()})
 		if *asJSON {
 			err = printJSON(a.out, struct {
 				Checks []reaper.Finding `json:"checks"`
@@ -66,6 +66,17 @@ func healthy(check, detail string) reaper.Finding {
 
 func warning(check, detail, fix string) reaper.Finding {
 	return reaper.Finding{Check: check, Health: reaper.Warning, Detail: detail, Fix: fix}
+}
+
+func (a *app) checkSettings() (findings []reaper.Finding) {
+	const check = "settings"
+	if a.badSettings != nil {
+		findings = append(findings, warning(check, a.badSettings.Error(), "mend the file; until then no command parks, and no daemon starts"))
+	}
+	for _, doubt := range a.config.Warnings {
+		findings = append(findings, warning(check, doubt, `write minutes as "m", and months in days`))
+	}
+	return findings
 }
 
 func checkService(ctx context.Context) []reaper.Finding {

@@ -14,7 +14,7 @@ func (a *app) dropCommand() *cobra.Command {
 deleted, but reaper no longer protects it from the agent's own clean-up.` + sessionHelp,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeSession,
-		RunE: a.with(func(ctx context.Context, args []string) error {
+		RunE: a.despite(func(ctx context.Context, args []string) error {
 			dropped, err := a.Drop(ctx, args[0])
 			if err == nil {
 				a.out.Say("Dropped %s. For a while yet, this brings it back: reaper resume %s", dropped.Name(), shortID(dropped.ID))

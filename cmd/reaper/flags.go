@@ -12,11 +12,13 @@ import (
 )
 
 // requestFlags adds the flags that list and park-now share.
-func requestFlags(command *cobra.Command, request *reaper.Request) {
+func (a *app) requestFlags(command *cobra.Command, request *reaper.Request) {
 	flags := command.Flags()
 	flags.Func("idle", "count sessions idle for `D` as due: 90s, 30m, 6h, 2d", func(text string) error {
 		idle, err := units.ParseDuration(text)
-		request.Idle = &idle
+		if request.Idle = &idle; units.DoubtDuration(text) != "" {
+			a.err.Say("warning: --idle %s", units.DoubtDuration(text))
+		}
 		return err
 	})
 	flags.Func("only", "a `LIST` of titles, panes, pids or session ids", func(text string) error {

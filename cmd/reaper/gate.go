@@ -16,7 +16,7 @@ func (a *app) gateCommand() *cobra.Command {
 can be parked; if that is not enough, exit 69 and name the largest sessions.
 Without COMMAND, the exit code is the answer.`,
 		Example: "  alias claude='reaper gate -- claude'",
-		RunE: a.with(func(ctx context.Context, args []string) error {
+		RunE: a.despite(func(ctx context.Context, args []string) error {
 			if err := a.Gate(ctx); err != nil || len(args) == 0 {
 				return err
 			}

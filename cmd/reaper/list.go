@@ -26,7 +26,7 @@ func (a *app) listCommand() *cobra.Command {
 		Example: "  reaper list --idle 30m",
 		Args:    cobra.NoArgs,
 	}
-	requestFlags(command, &request)
+	a.requestFlags(command, &request)
 	asJSON := jsonFlag(command)
 	command.RunE = a.with(func(ctx context.Context, _ []string) error {
 		report, err := a.List(ctx, request)

@@ -28,7 +28,7 @@ between preview, card and last screen. Into a pipe, it prints a list.`,
 	}
 	asJSON := jsonFlag(command)
 	tab := command.Flags().Bool("tab", false, "always resume in a new window, as a popup should")
-	command.RunE = a.with(func(ctx context.Context, _ []string) error {
+	command.RunE = a.despite(func(ctx context.Context, _ []string) error {
 		if *asJSON || !a.out.Terminal || !display.On(os.Stdin).Terminal {
 			return a.listParked(ctx, *asJSON)
 		}
@@ -37,7 +37,7 @@ between preview, card and last screen. Into a pipe, it prints a list.`,
 
 	list := &cobra.Command{Use: "list", Short: "List the parked sessions", Args: cobra.NoArgs}
 	listAsJSON := jsonFlag(list)
-	list.RunE = a.with(func(ctx context.Context, _ []string) error { return a.listParked(ctx, *listAsJSON) })
+	list.RunE = a.despite(func(ctx context.Context, _ []string) error { return a.listParked(ctx, *listAsJSON) })
 	// These make the binary, under the name "parked", a whole tool.
 	command.AddCommand(list, a.showCommand(), a.resumeCommand(), a.dropCommand(), a.summarizeCommand(), a.refreshCommand(), a.doctorCommand())
 	return command

@@ -26,7 +26,7 @@ idle time. Nothing waives a safety check.`,
   reaper park-now --only %4,work:2`,
 		Args: cobra.NoArgs,
 	}
-	requestFlags(command, &request)
+	a.requestFlags(command, &request)
 	amountFlags(command, &request)
 	dryRun := command.Flags().Bool("dry-run", false, "say what would be done, and do nothing")
 	asJSON := jsonFlag(command)

@@ -14,7 +14,7 @@ func (a *app) restoreCommand() *cobra.Command {
 was parked in a pane, or that the daemon saw running and that was lost. Each
 gets its name, directory, last screen and typed command. No agent is started.`,
 		Args: cobra.NoArgs,
-		RunE: a.with(func(ctx context.Context, _ []string) error {
+		RunE: a.despite(func(ctx context.Context, _ []string) error {
 			tally := a.tally("restored")
 			if err := a.Restore(ctx, tally.add); err != nil {
 				return err

@@ -23,7 +23,7 @@ In the pane where it was parked, pressing Enter does the same.` + sessionHelp,
 	command.Flags().BoolVar(&options.Fresh, "fresh", false, "start a new conversation from the session's card")
 	command.Flags().BoolVar(&options.Force, "force", false, "resume even if memory is short")
 	tab := command.Flags().Bool("tab", false, "open a new tmux window or iTerm2 tab for it")
-	command.RunE = a.with(func(ctx context.Context, args []string) error { return a.resume(ctx, args[0], options, *tab) })
+	command.RunE = a.despite(func(ctx context.Context, args []string) error { return a.resume(ctx, args[0], options, *tab) })
 	return command
 }
 
@@ -67,6 +67,6 @@ func (a *app) resume(ctx context.Context, query string, options reaper.ResumeOpt
 func (a *app) settleCommand() *cobra.Command {
 	command := &cobra.Command{Use: "settle ID", Hidden: true, Args: cobra.ExactArgs(1)}
 	fresh := command.Flags().Bool("fresh", false, "")
-	command.RunE = a.with(func(ctx context.Context, args []string) error { return a.Settle(ctx, args[0], *fresh) })
+	command.RunE = a.despite(func(ctx context.Context, args []string) error { return a.Settle(ctx, args[0], *fresh) })
 	return command
 }

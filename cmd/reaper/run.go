@@ -70,7 +70,7 @@ func (a *app) runDaemon(ctx context.Context, log *zap.Logger, dryRun bool) error
 	go func() {
 		for range hangUps {
 			notifier.Reloading()
-			if loaded, err := a.loadConfig(); err != nil {
+			if loaded, err := loadConfig(a.configPath, log); err != nil {
 				log.Sugar().Errorf("keeping the old settings: %v", err)
 			} else {
 				server.listen(loaded.MetricsListen)

@@ -28,7 +28,7 @@ draft, and confirms that the message arrived. If it fails, the text is kept.` + 
 		patience, err = units.ParseDuration(text)
 		return err
 	})
-	command.RunE = a.with(func(ctx context.Context, args []string) (err error) {
+	command.RunE = a.despite(func(ctx context.Context, args []string) (err error) {
 		text := strings.Join(args[1:], " ")
 		if len(args) == 1 || text == "-" {
 			// Far more than is sent, so that a message that is too long is still kept.

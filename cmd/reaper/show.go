@@ -28,7 +28,7 @@ func (a *app) showCommand() *cobra.Command {
 	color := command.Flags().Bool("color", false, "use colour even into a pipe")
 	asJSON := jsonFlag(command)
 	command.MarkFlagsMutuallyExclusive("brief", "screen", "json")
-	command.RunE = a.with(func(ctx context.Context, args []string) error {
+	command.RunE = a.despite(func(ctx context.Context, args []string) error {
 		entry, err := a.Show(ctx, args[0])
 		a.out.Color = a.out.Color || *color
 		switch {

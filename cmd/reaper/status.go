@@ -26,7 +26,7 @@ func (a *app) statusCommand() *cobra.Command {
 	short := command.Flags().Bool("short", false, "print one line, quickly, for a status bar")
 	asJSON := jsonFlag(command)
 	command.MarkFlagsMutuallyExclusive("short", "json")
-	command.RunE = a.with(func(ctx context.Context, _ []string) error {
+	command.RunE = a.despite(func(ctx context.Context, _ []string) error {
 		if *short {
 			fmt.Fprintln(a.out, shortStatus(a.Glance()))
 			return nil

@@ -29,7 +29,7 @@ PANE is a pane id, such as %4.`,
 		}
 		return nil
 	}
-	command.RunE = a.with(func(ctx context.Context, args []string) error {
+	command.RunE = a.despite(func(ctx context.Context, args []string) error {
 		tally := a.tally("woke")
 		switch {
 		case *all:

@@ -60,6 +60,16 @@ func ParseDuration(s string) (time.Duration, error) {
 	}
 }
 
+var capitalM = regexp.MustCompile(`^\s*` + number + `\s*M\s*$`)
+
+// DoubtDuration returns a warning for a duration that may have been meant as months, or "".
+func DoubtDuration(s string) string {
+	if !capitalM.MatchString(s) {
+		return ""
+	}
+	return fmt.Sprintf(`%q is taken as minutes; a month is "30d"`, s)
+}
+
 // ExactDuration writes d exactly, in the largest units that fit.
 func ExactDuration(d time.Duration) string {
 	var b strings.Builder

@@ -18,6 +18,9 @@ type Settings struct {
 	Shelf    ShelfSettings
 	// Agents has an entry for every agent, by name.
 	Agents map[string]AgentSettings
+	// Guessed is set if the user's own could not all be read. The gate then neither
+	// parks nor refuses.
+	Guessed bool
 }
 
 // ScheduleSettings govern parking by idle time alone.

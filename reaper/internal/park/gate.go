@@ -24,6 +24,9 @@ var ErrNoRoom = errors.New("close or park a session first")
 // Gate returns nil if there is room for an agent that will start in group. Below the
 // refusal line it first parks what it may. With no reading it refuses nothing.
 func Gate(ctx context.Context, w *world.World, group pressure.Group) error {
+	if w.Settings.Guessed {
+		return nil
+	}
 	groups := []pressure.Group{group}
 	if scopes, _ := w.Meter.Read(groups, budgetNow(ctx, w)); len(refusing(scopes)) == 0 {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reaper/reaper/internal/units"
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/reaper"
 )
@@ -24,6 +25,8 @@ type Config struct {
 	MetricsListen string
 	// Path is the absolute path of the settings file, which exists only if found.
 	Path string
+	// Warnings are about values that are valid, and may not be what was meant.
+	Warnings []string
 
 	found bool
 	keys  keys
@@ -41,13 +44,13 @@ func Load(path string, agents []agent.Traits) (*Config, error) {
 	_, err = os.Lstat(path)
 	c := &Config{Path: path, found: !optional || !errors.Is(err, fs.ErrNotExist)}
 
-	var entries []entry
+	var text []byte
 	if c.found {
-		if entries, err = readFile(path); err != nil {
+		if text, err = readFile(path); err != nil {
 			return nil, err
 		}
 	}
-	if err := c.fill(entries, agents); err != nil {
+	if err := c.read(text, agents); err != nil {
 		return nil, fmt.Errorf("%s:%w", path, err)
 	}
 	return c, nil
@@ -64,10 +67,18 @@ func locate(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
+func (c *Config) read(text []byte, agents []agent.Traits) error {
+	entries, err := parse(text)
+	if err != nil {
+		return err
+	}
+	return c.fill(entries, agents)
+}
+
 // fill sets every setting: to its default, then from the file, then from those it follows.
 func (c *Config) fill(entries []entry, agents []agent.Traits) error {
 	cpuQuiet := defaultCPUQuiet
-	c.keys = c.generalKeys(&cpuQuiet)
+	c.keys, c.Warnings = c.generalKeys(&cpuQuiet), nil
 	perAgent := make([]reaper.AgentSettings, len(agents))
 	for i, traits := range agents {
 		c.keys = append(c.keys, agentKeys(traits, &perAgent[i])...)
@@ -76,6 +87,9 @@ func (c *Config) fill(entries []entry, agents []agent.Traits) error {
 	for _, e := range entries {
 		if err := c.keys.apply(e); err != nil {
 			return lineError{e.line, err}
+		}
+		if doubt := units.DoubtDuration(e.text); doubt != "" && c.keys.find(e.name).isDuration() {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s:%d: %s: %s", c.Path, e.line, e.name, doubt))
 		}
 	}
 	if err := c.checkLines(); err != nil {

@@ -253,17 +253,12 @@ func TestListingGivesOrigins(t *testing.T) {
 	}
 }
 
-func TestListingFoldsLongValues(t *testing.T) {
+func TestListingReadsBack(t *testing.T) {
 	seal(t)
 	for length := 1; length < 170; length += 7 {
 		helper := strings.Repeat(" ", length) + `"""\ é` + strings.Repeat("x", length)
 		c := mustLoad(t, fmt.Sprintf("survey.helpers = [%q, 'b']\nshelf.summary_model = %q", helper, strings.Repeat("m", length)))
 		text := written(t, c)
-		for line := range strings.SplitSeq(text, "\n") {
-			if len([]rune(line)) > 80 {
-				t.Errorf("wider than 80 columns: %s", line)
-			}
-		}
 		if diff := cmp.Diff(c.Settings, mustLoad(t, text).Settings); diff != "" {
 			t.Errorf("the listing reads back differently:\n%s", diff)
 		}

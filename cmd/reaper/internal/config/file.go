@@ -34,7 +34,7 @@ type literal struct {
 	items []literal
 }
 
-func readFile(path string) ([]entry, error) {
+func readFile(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("read settings: %w", err)
@@ -48,11 +48,7 @@ func readFile(path string) ([]entry, error) {
 	if len(text) > maxFileSize {
 		return nil, fmt.Errorf("%s: a settings file holds at most %s; is this the right file?", path, units.ExactSize(maxFileSize))
 	}
-	entries, err := parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s:%w", path, err)
-	}
-	return entries, nil
+	return text, nil
 }
 
 // parse reads text twice: the decoder enforces TOML's rules, such as no key set

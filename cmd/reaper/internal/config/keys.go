@@ -30,6 +30,11 @@ type key struct {
 
 func (k *key) fullName() string { return k.section + "." + k.name }
 
+func (k *key) isDuration() bool {
+	_, is := k.value.(scalar[time.Duration])
+	return is
+}
+
 // keys are all the settings, in the order in which they are shown.
 type keys []*key
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
+	"github.com/BurntSushi/toml"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -15,7 +15,6 @@ import (
 const (
 	columns       = 80
 	commentColumn = 32
-	indent        = "  "
 )
 
 // WriteTo writes the settings as a settings file, with the origin of each beside it.
@@ -49,34 +48,21 @@ func (k *key) origin() string {
 	return fmt.Sprintf("file line %d, %s", k.line, k.source)
 }
 
-// assignment is one line where that fits, and otherwise has the value below the origin.
+// assignment is one line, but for a list that is too long for one.
 func (k *key) assignment() string {
+	withOrigin := func(value string) string {
+		return fmt.Sprintf("%-*s # %s\n", commentColumn-1, k.name+" = "+value, k.origin())
+	}
 	value := k.get()
-	if line := k.withOrigin(k.name + " = " + value.inline()); fits(line) {
-		return line + "\n"
+	if line := withOrigin(value.inline()); value.kind != unstable.Array || ansi.StringWidth(line) <= columns {
+		return line
 	}
-	if value.kind != unstable.Array {
-		return fmt.Sprintf("%s = \"\"\"\\\n%s\n", k.name, k.withOrigin(fold(value.text)+indent+`"""`))
-	}
-	var b strings.Builder
-	b.WriteString(k.withOrigin(k.name+" = [") + "\n")
+	var items strings.Builder
 	for _, item := range value.items {
-		line := indent + item.inline() + ","
-		if !fits(line) {
-			line = indent + "\"\"\"\\\n" + fold(item.text) + indent + `""",`
-		}
-		b.WriteString(line + "\n")
+		fmt.Fprintf(&items, "  %s,\n", item.inline())
 	}
-	return b.String() + "]\n"
+	return withOrigin("[") + items.String() + "]\n"
 }
-
-func (k *key) withOrigin(text string) string {
-	lastLine := text[strings.LastIndex(text, "\n")+1:]
-	gap := max(1, commentColumn-ansi.StringWidth(lastLine))
-	return text + strings.Repeat(" ", gap) + "# " + k.origin()
-}
-
-func fits(line string) bool { return ansi.StringWidth(line) <= columns }
 
 func (l literal) inline() string {
 	switch l.kind {
@@ -93,38 +79,9 @@ func (l literal) inline() string {
 	}
 }
 
+// quote uses another library than the parser, which would write 'single quotes'
+// where the manual and people's scripts have double ones.
 func quote(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		b.WriteString(escape(r))
-	}
-	return `"` + b.String() + `"`
-}
-
-// fold writes the inside of a multi-line string, whose line ends are not part of its value.
-func fold(text string) string {
-	var b strings.Builder
-	line := indent
-	for _, r := range text {
-		if !fits(line + escape(r) + `\`) {
-			b.WriteString(line + "\\\n")
-			line = indent
-		}
-		if r == ' ' && line == indent {
-			line += `\u0020` // a plain space here would pass for indentation
-		} else {
-			line += escape(r)
-		}
-	}
-	return b.String() + line + "\\\n"
-}
-
-func escape(r rune) string {
-	switch {
-	case r == '"' || r == '\\':
-		return `\` + string(r)
-	case !unicode.IsPrint(r):
-		return fmt.Sprintf(`\U%08X`, r)
-	}
-	return string(r)
+	quoted, _ := toml.Marshal(strings.ToValidUTF8(text, "\uFFFD")) // a string always has a form
+	return string(quoted)
 }
