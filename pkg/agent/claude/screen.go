@@ -100,7 +100,8 @@ func exitQuestion(rows []grid.Row, cursor int) *agent.Skip {
 	case !strings.Contains(dialog, "Background work is running") && !strings.Contains(dialog, ". Exit and stop tasks"):
 		return nil
 	}
-	listed := listedWork.FindAllStringSubmatch(dialog, -1)
+	// The work is listed above the options, and the keys below them.
+	listed := listedWork.FindAllStringSubmatch(plain(rows[top:cursor]), -1)
 	if len(listed) > 0 && !slices.ContainsFunc(listed, func(item []string) bool { return item[1] != "scheduled task" }) {
 		return &agent.Skip{Code: agent.Scheduled, Detail: "/exit said that it would stop a scheduled task"}
 	}

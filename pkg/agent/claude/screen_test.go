@@ -51,8 +51,8 @@ func TestExitQuestion(t *testing.T) {
 	for name, want := range map[string]agent.Code{
 		"exit-confirm-bg-agent": agent.Background, "exit-confirm-bg-shell": agent.Background,
 		"exit-confirm-cron": agent.Scheduled, "exit-confirm-wakeup": agent.Scheduled, "exit-confirm-via-ctrl-d": agent.Scheduled,
-		"exit-confirm-worktree": agent.Worktree,
-		"permission-dialog":     "", "ask-user-question": "", "model-picker": "", "exit-typed": "", "after-exit": "",
+		"exit-confirm-worktree": agent.Worktree, "2.1.358/exit-confirm-cron": agent.Scheduled,
+		"permission-dialog": "", "ask-user-question": "", "model-picker": "", "exit-typed": "", "after-exit": "",
 	} {
 		var got agent.Code
 		if question := load(t, name).view().ExitQuestion; question != nil {
