@@ -24,8 +24,11 @@ and reinstalls. "status" adds the service's state and the recent passes.`,
 		RunE: a.despite(func(ctx context.Context, args []string) error {
 			report := len(args) == 0 || args[0] == "status"
 			if !report {
-				if err := a.shelf.SetPaused(args[0] == "off"); err != nil {
+				off := args[0] == "off"
+				if err := a.shelf.SetPaused(off); err != nil && a.shelf.Paused() != off {
 					return err
+				} else if err != nil {
+					a.err.Say("warning: %v\nThe choice may not outlast a restart of the machine.", err)
 				}
 			}
 			daemon := a.Daemon()

@@ -60,7 +60,7 @@ func (a *app) printEntry(entry reaper.Entry) {
 	}
 	a.out.Say("\nA %s session, parked %s ago (%s)%s.",
 		strings.TrimSpace(entry.Agent+" "+entry.Version), units.Age(time.Since(entry.ParkedAt)), entry.Trigger, since)
-	fmt.Fprintln(a.out, plain.Text(entry.Resume))
+	fmt.Fprintln(a.out, plain.Command(entry.Resume))
 }
 
 // aftermath is the section of a card that tells what its park did, or "".

@@ -1,6 +1,10 @@
 package shelf
 
-import "time"
+import (
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent"
+)
 
 // Trigger is what set a park off.
 type Trigger string
@@ -36,6 +40,9 @@ const (
 	EventResume  EventKind = "resume"  // a parked session came back
 	EventRefusal EventKind = "refusal" // the gate turned a command away
 	EventPass    EventKind = "pass"    // an automatic pass ended
+	EventLeft    EventKind = "left"    // why the daemon leaves a session running has changed
+	EventLost    EventKind = "lost"    // a session ended with its terminal, and was put on the shelf
+	EventDrop    EventKind = "drop"    // a session was taken off the shelf
 )
 
 // Event is one line of the attempt log. The daemon and the commands all append
@@ -51,4 +58,22 @@ type Event struct {
 	Freed   int64     `json:"freed_bytes,omitempty"`
 	// Seconds is how long a park took, or how long a resumed session had been parked.
 	Seconds float64 `json:"seconds,omitempty"`
+
+	// Title and Target are the session's name and its pane's, at the time.
+	Title  string `json:"title,omitempty"`
+	Target string `json:"target,omitempty"`
+	// IdleSeconds is how long a session had been idle when its park began.
+	IdleSeconds int64 `json:"idle_seconds,omitempty"`
+	// Memory is how the scope that was short, or else the tightest, stood then.
+	Memory Reading `json:"memory,omitzero"`
+	// Skip is why a session was left running.
+	Skip *agent.Skips `json:"skip,omitempty"`
+}
+
+// Reading is the state of one memory scope. Its sizes are 0 where the kernel gives none.
+type Reading struct {
+	Scope    string `json:"scope"`
+	Level    string `json:"level"`
+	Headroom int64  `json:"headroom_bytes"`
+	Limit    int64  `json:"limit_bytes"`
 }

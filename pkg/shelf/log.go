@@ -8,32 +8,45 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"syscall"
 	"time"
 )
 
-// logLimit is the size at which the log is moved aside, in place of the one before.
+// logLimit is the size at which a log is moved aside, in place of the one before.
 const logLimit = 1 << 20
 
 func (s Shelf) logPath() string { return filepath.Join(s.dir, "attempts.jsonl") }
 
-// Append adds an event to the attempt log.
+// reasonsPath is a log of its own, since its many lines would crowd out the parks.
+func (s Shelf) reasonsPath() string { return filepath.Join(s.dir, "reasons.jsonl") }
+
+// Append adds an event to the attempt log or, for EventLeft, to the log of reasons.
 func (s Shelf) Append(event Event) error {
+	path := s.logPath()
+	if event.Kind == EventLeft {
+		path = s.reasonsPath()
+	}
 	line, err := json.Marshal(event)
 	if err != nil {
 		return err
 	}
 	// Writers take turns, so that only one of them moves a full log aside.
-	unlock, err := s.lock(context.Background(), time.Second, lockFile{path: s.logPath() + ".lock"})
+	unlock, err := s.lock(context.Background(), time.Second, lockFile{path: path + ".lock"})
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if info, err := os.Stat(s.logPath()); err == nil && info.Size() >= logLimit {
-		if err := os.Rename(s.logPath(), s.logPath()+".1"); err != nil {
+	return unwritable(path, appendLine(path, line))
+}
+
+func appendLine(path string, line []byte) error {
+	if info, err := os.Stat(path); err == nil && info.Size() >= logLimit {
+		if err := os.Rename(path, path+".1"); err != nil {
 			return err
 		}
 	}
-	file, err := os.OpenFile(s.logPath(), os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -54,45 +67,73 @@ func endsTorn(log *os.File) bool {
 	return err == nil && last[0] != '\n'
 }
 
-// Events returns the events that the log still holds, oldest first.
+// Events returns the events that the attempt log still holds, oldest first.
 func (s Shelf) Events() []Event {
-	older, _ := readEvents(s.logPath()+".1", 0)
-	newer, _ := readEvents(s.logPath(), 0)
-	return append(older, newer...)
+	events, _ := readLog(s.logPath())
+	return events
 }
 
-// Follow returns a function that gives the events appended since it was last called.
+// Follow returns a function that gives the events appended to the attempt log since it was last called.
 func (s Shelf) Follow() func() []Event {
-	var offset int64
-	known, err := os.Stat(s.logPath())
-	if err == nil {
-		offset = known.Size()
+	t := &tail{path: s.logPath()}
+	if t.known, _ = os.Stat(t.path); t.known != nil {
+		t.offset = t.known.Size()
 	}
-	return func() (events []Event) {
-		now, err := os.Stat(s.logPath())
-		if err != nil {
-			return nil
-		}
-		if known != nil && (!os.SameFile(known, now) || now.Size() < offset) {
-			events, _ = readEvents(s.logPath()+".1", offset)
-			offset = 0
-		}
-		if known = now; now.Size() > offset {
-			var newer []Event
-			newer, offset = readEvents(s.logPath(), offset)
-			events = append(events, newer...)
-		}
-		return events
-	}
+	return t.next
 }
 
-// readEvents reads the whole lines from offset on, and passes over damaged ones.
+// History is Events and Follow for both logs. No event is in neither, or in both.
+func (s Shelf) History() (past []Event, next func() []Event) {
+	attempts, moreAttempts := readLog(s.logPath())
+	reasons, moreReasons := readLog(s.reasonsPath())
+	return merge(attempts, reasons), func() []Event { return merge(moreAttempts.next(), moreReasons.next()) }
+}
+
+func merge(a, b []Event) []Event {
+	return slices.SortedStableFunc(slices.Values(slices.Concat(a, b)), func(a, b Event) int { return a.At.Compare(b.At) })
+}
+
+func readLog(path string) ([]Event, *tail) {
+	older, _ := readEvents(path+".1", 0)
+	t := &tail{path: path}
+	return append(older, t.next()...), t
+}
+
+// tail is a place in a log.
+type tail struct {
+	path   string
+	known  os.FileInfo
+	offset int64
+}
+
+func (t *tail) next() (events []Event) {
+	now, err := os.Stat(t.path)
+	if err != nil {
+		return nil
+	}
+	if t.known != nil && (!os.SameFile(t.known, now) || now.Size() < t.offset) {
+		events, _ = readEvents(t.path+".1", t.offset)
+		t.offset = 0
+	}
+	if t.known = now; now.Size() > t.offset {
+		var newer []Event
+		newer, t.offset = readEvents(t.path, t.offset)
+		events = append(events, newer...)
+	}
+	return events
+}
+
+// readEvents reads the whole lines from offset on, and passes over damaged ones. Of
+// a log that something else has made too long, it reads the end.
 func readEvents(path string, offset int64) (events []Event, end int64) {
-	file, err := os.Open(path)
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, offset
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil {
+		offset = max(offset, info.Size()-2*logLimit)
+	}
 	lines := bufio.NewReader(io.NewSectionReader(file, offset, 2*logLimit))
 	for {
 		line, err := lines.ReadBytes('\n')

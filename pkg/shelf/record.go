@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -130,7 +131,8 @@ func (s Shelf) Save(r Record) error {
 	return syncFolder(path)
 }
 
-// Load reads a session's record. The error is fs.ErrNotExist if there is none.
+// Load reads a session's record. The error is fs.ErrNotExist if there is none,
+// and a DamageError if it cannot be read.
 func (s Shelf) Load(id string) (Record, error) {
 	path, err := s.Path(id, recordFile)
 	if err != nil {
@@ -138,12 +140,14 @@ func (s Shelf) Load(id string) (Record, error) {
 	}
 	r, err := readJSON[Record](path)
 	switch {
-	case err != nil:
+	case errors.Is(err, fs.ErrNotExist):
 		return Record{}, err
+	case err != nil:
+		return Record{}, damage(id, path, err)
 	case r.Version > recordVersion:
-		return Record{}, fmt.Errorf("%s was written by a newer reaper (format %d)", path, r.Version)
+		return Record{}, damage(id, path, fmt.Errorf("%s was written by a newer reaper (format %d)", path, r.Version))
 	case r.Version < 1 || r.ID != id || len(r.Launch.Resume) == 0 || !r.State.known() || (r.State == Parking) != (r.Attempt != nil):
-		return Record{}, fmt.Errorf("%s is damaged: it is not a whole record of this session", path)
+		return Record{}, damage(id, path, fmt.Errorf("%s is damaged: it is not a whole record of this session", path))
 	}
 	return r, nil
 }

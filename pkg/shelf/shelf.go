@@ -2,6 +2,7 @@
 //
 //	sessions/<id>/   one session: its record, last screen, saved transcript and card
 //	attempts.jsonl   the attempt log
+//	reasons.jsonl    each change in why a session was left running
 //	snapshot.json    what the daemon last saw
 //	setbacks/        attempts that failed, by process
 //	rescued/         transcripts that shrank in an exit
@@ -22,10 +23,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/reaper/reaper/internal/bounded"
+	"github.com/reaper/reaper/internal/units"
 )
 
 // Shelf is a state folder. Nothing is created until something is written.
@@ -80,7 +85,7 @@ func (s Shelf) Read(id string, file File) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(path)
+	return bounded.ReadFile(path, bounded.Small)
 }
 
 // Predates reports whether one of a session's files was written before another.
@@ -109,19 +114,28 @@ func (s Shelf) Keep(text string) (string, error) {
 	return file.Name(), errors.Join(err, file.Close())
 }
 
+const pausedFile = "paused"
+
 // Paused reports whether the automatic triggers are off.
 func (s Shelf) Paused() bool {
-	_, err := os.Lstat(filepath.Join(s.dir, "paused"))
-	return err == nil
+	return slices.ContainsFunc(append(s.spares(pausedFile), filepath.Join(s.dir, pausedFile)), func(path string) bool {
+		_, err := os.Lstat(path)
+		return err == nil
+	})
 }
 
-// SetPaused turns the automatic triggers off or on.
+// SetPaused turns the automatic triggers off or on. After ErrUnwritable they may be
+// off even so, until the machine restarts: Paused tells.
 func (s Shelf) SetPaused(paused bool) error {
-	path := filepath.Join(s.dir, "paused")
 	if paused {
-		return replace(path, nil)
+		return s.replaceSomewhere(pausedFile, nil)
 	}
-	return ignoreMissing(os.Remove(path))
+	err := s.removeSpares(pausedFile)
+	// A read-only file system refuses even to remove what is not there.
+	if path := filepath.Join(s.dir, pausedFile); !missing(path) {
+		err = errors.Join(err, ignoreMissing(os.Remove(path)))
+	}
+	return err
 }
 
 // CheckWritable reports what would stop a record from being written.
@@ -133,7 +147,13 @@ func (s Shelf) CheckWritable() error {
 	return ignoreMissing(os.Remove(path))
 }
 
-func replace(path string, data []byte) error { return replaceFrom(path, bytes.NewReader(data)) }
+// replace writes no file that could not be read again.
+func replace(path string, data []byte) error {
+	if len(data) > bounded.Small {
+		return fmt.Errorf("%s would hold %s, and the limit is %s", path, units.Size(int64(len(data))), units.ExactSize(bounded.Small))
+	}
+	return unwritable(path, replaceFrom(path, bytes.NewReader(data)))
+}
 
 // replaceFrom goes around renameio.WriteFile, which keeps an old file's mode.
 func replaceFrom(path string, content io.Reader) error {
@@ -171,7 +191,7 @@ func writeJSON[T any](path string, value T) error {
 
 func readJSON[T any](path string) (T, error) {
 	var value T
-	data, err := os.ReadFile(path)
+	data, err := bounded.ReadFile(path, bounded.Small)
 	if err != nil {
 		return value, err
 	}

@@ -48,14 +48,25 @@ type Sample struct {
 	CPU time.Duration `json:"cpu_ns"`
 }
 
-// Publish replaces the snapshot.
+const snapshotFile = "snapshot.json"
+
+// Publish replaces the snapshot. After ErrUnwritable, commands may find it even so.
 func (s Shelf) Publish(snapshot Snapshot) error {
-	return writeJSON(filepath.Join(s.dir, "snapshot.json"), snapshot)
+	data, err := json.Marshal(snapshot)
+	if err != nil {
+		return err
+	}
+	return s.replaceSomewhere(snapshotFile, append(data, '\n'))
 }
 
 // Snapshot returns the last one published, which is zero if none can be read.
 // Its daemon may be long gone.
 func (s Shelf) Snapshot() Snapshot {
-	snapshot, _ := readJSON[Snapshot](filepath.Join(s.dir, "snapshot.json"))
-	return snapshot
+	last, _ := readJSON[Snapshot](filepath.Join(s.dir, snapshotFile))
+	for _, path := range s.spares(snapshotFile) {
+		if spare, err := readJSON[Snapshot](path); err == nil && !spare.At.Before(last.At) {
+			last = spare
+		}
+	}
+	return last
 }

@@ -34,10 +34,12 @@ func (s Shelf) Protect(c agent.Conversation) error {
 	if err != nil || c.Transcript == "" {
 		return err
 	}
-	if hardLink(c.Transcript, saved) == nil {
-		return nil
+	if hardLink(c.Transcript, saved) != nil {
+		if err := update(c.Transcript, saved); err != nil {
+			return err
+		}
 	}
-	return update(c.Transcript, saved)
+	return s.noteOrigin(c)
 }
 
 // GuardExit saves c's transcript from whatever the exit does to it, and returns its size.

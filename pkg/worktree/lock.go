@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -29,7 +30,7 @@ func (t tree) lock(note func(string)) error {
 	if !t.linked() {
 		return nil
 	}
-	content, err := os.ReadFile(t.lockFile())
+	content, err := bounded.ReadFile(t.lockFile(), bounded.Small)
 	reason := strings.TrimSpace(string(content))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -48,7 +49,7 @@ func (t tree) lock(note func(string)) error {
 }
 
 func (t tree) unlock() error {
-	reason, err := os.ReadFile(t.lockFile())
+	reason, err := bounded.ReadFile(t.lockFile(), bounded.Small)
 	if err == nil && strings.HasPrefix(string(reason), lockPrefix) {
 		err = os.Remove(t.lockFile())
 	}

@@ -11,14 +11,15 @@ import (
 	"strings"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/reaper/reaper/internal/bounded"
+	"github.com/reaper/reaper/internal/plain"
 )
 
 const (
 	noticeName = "PARKED.md"
 	// Cards quote prompts, which hold secrets.
-	noticeMode = 0o600
-	// maxNotice is far above what any set of cards makes.
-	maxNotice    = 16 << 20
+	noticeMode   = 0o600
 	excludeEntry = "# added by reaper while a session is parked\n/" + noticeName + "\n"
 )
 
@@ -64,9 +65,12 @@ func notice(holders []Holder) string {
 	var body strings.Builder
 	body.WriteString("**Work is parked here.** This file goes when it is resumed or dropped, unless you edit it.\n")
 	for _, h := range holders {
-		// An indented block, unlike a fenced one, cannot be ended by what is in it.
-		command := strings.ReplaceAll(h.Resume, "\n", "\n    ")
-		fmt.Fprintf(&body, "\n---\n\nResume with `reaper resume %s`, or:\n\n    %s\n\n%s\n", h.ID, command, strings.TrimSpace(h.Card))
+		// An indented block would add spaces to a newline in a word.
+		command, fence := plain.Command(h.Resume), "```"
+		for strings.Contains(command, fence) {
+			fence += "`"
+		}
+		fmt.Fprintf(&body, "\n---\n\nResume with `reaper resume %s`, or:\n\n%s\n%s\n%[2]s\n\n%[4]s\n", h.ID, fence, command, plain.Text(strings.TrimSpace(h.Card)))
 	}
 	return seal(body.String()) + "\n" + body.String()
 }
@@ -80,10 +84,10 @@ func seal(body string) string {
 
 func isOurNotice(path string) bool {
 	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > maxNotice {
+	if err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	content, err := os.ReadFile(path)
+	content, err := bounded.ReadFile(path, bounded.Small)
 	first, body, _ := strings.Cut(string(content), "\n")
 	return err == nil && first == seal(body)
 }
@@ -137,7 +141,7 @@ func (t tree) unhideNotice(ctx context.Context) error {
 
 func (t tree) editExclude(edit func(rules string) string) error {
 	path := t.excludeFile()
-	before, err := os.ReadFile(path)
+	before, err := bounded.ReadFile(path, bounded.Small)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

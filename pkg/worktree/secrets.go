@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reaper/reaper/internal/bounded"
 )
 
 var (
@@ -90,7 +92,7 @@ func (p pythonFiles) lists(site, path string) bool {
 		// A list that cannot be read vouches for nothing.
 		lists, _ := fs.Glob(os.DirFS(site), "*.dist-info/RECORD")
 		for _, list := range lists {
-			text, _ := os.ReadFile(site + list)
+			text, _ := bounded.ReadFile(site+list, bounded.Small)
 			rows, _ := csv.NewReader(strings.NewReader(string(text))).ReadAll()
 			for _, row := range rows {
 				p[site][filepath.Join(site, row[0])] = true

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
 	"github.com/reaper/reaper/pkg/proctree"
@@ -109,7 +110,7 @@ func (t thread) mayHaveQueued(now time.Time) bool {
 	if info, err := os.Stat(path); err != nil || now.Sub(info.ModTime()) >= settle {
 		return false
 	}
-	log, err := os.ReadFile(path)
+	log, err := bounded.ReadFile(path, bounded.Small)
 	return err != nil || bytes.Contains(log, []byte(t.ID))
 }
 

@@ -2,11 +2,12 @@ package opencode
 
 import (
 	"cmp"
-	"os"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
 
+	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
 )
@@ -51,6 +52,6 @@ func keyFiles(p proctree.Detail) []string {
 var enterBinding = regexp.MustCompile(`(?i)[",]\s*(?:return|enter|input_submit)\s*[",]`)
 
 func mayBindEnter(path string) bool {
-	data, _ := os.ReadFile(path) // opencode does without a file that it cannot read
-	return enterBinding.Match(data)
+	data, err := bounded.ReadFile(path, bounded.Small) // opencode does without a file that it cannot read
+	return errors.Is(err, bounded.ErrTooLarge) || enterBinding.Match(data)
 }

@@ -11,6 +11,8 @@ import (
 	"slices"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/reaper/reaper/internal/bounded"
 )
 
 //go:embed plugin.js
@@ -81,7 +83,7 @@ func (Agent) RemovePlugin() ([]string, error) {
 
 // checkOurs refuses a file of the user's that happens to have the plugin's name.
 func checkOurs(path string) error {
-	data, err := os.ReadFile(path)
+	data, err := bounded.ReadFile(path, bounded.Small)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -104,7 +106,7 @@ func readSettings() (dir string, files []*settingsFile, err error) {
 	}
 	dir = filepath.Join(base, name)
 	for _, path := range []string{filepath.Join(dir, "tui.json"), filepath.Join(dir, "tui.jsonc")} {
-		data, err := os.ReadFile(path)
+		data, err := bounded.ReadFile(path, bounded.Small)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -126,7 +128,7 @@ func readSettings() (dir string, files []*settingsFile, err error) {
 // write replaces a file atomically, unless it holds data already. It keeps the
 // file's mode, and writes through a link, such as a dotfiles manager makes.
 func (c *changes) write(path string, data []byte) error {
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+	if old, err := bounded.ReadFile(path, bounded.Small); err == nil && bytes.Equal(old, data) {
 		return nil
 	}
 	target := path

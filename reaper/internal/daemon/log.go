@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -53,11 +54,17 @@ func (l *onceLog) settings(s model.Settings, dryRun bool) {
 	l.log.Info(line)
 }
 
+// snapshotSubject fails at every survey for as long as the state folder cannot be written.
+const snapshotSubject = "snapshot"
+
 // problem logs err, unless it is the same as the last on this subject.
 func (l *onceLog) problem(subject string, err error) {
 	if err == nil {
 		delete(l.problems, subject)
 		return
+	}
+	if errors.Is(err, shelf.ErrUnwritable) && subject != snapshotSubject && l.problems[snapshotSubject] != "" {
+		return // one cause, one line
 	}
 	if l.problems[subject] != err.Error() {
 		l.log.Warnf("%s: %v", subject, err)
@@ -115,19 +122,21 @@ func awaitsBaseline(v *model.Verdict) bool {
 	return len(v.Reasons) == 1 && v.Reasons.Has(agent.FirstSight)
 }
 
-// outcome logs an attempt. One that was called off sets no backoff, and so can
-// come again at every pass.
+// outcome logs an attempt. One that was called off, or whose backoff cannot be
+// written, can come again at every pass.
 func (l *onceLog) outcome(s model.Session) {
 	switch line := s.String(); {
-	case s.Result == shelf.ResultFailed:
-		l.log.Warn(line)
 	case s.Freed():
 		l.log.Info(line)
 		clear(l.passedOver)
 		for name, known := range l.shortages {
 			l.shortages[name] = shortage{told: known.told}
 		}
-	case l.passedOver[s.PID] != line:
+	case l.passedOver[s.PID] == line:
+	case s.Result == shelf.ResultFailed:
+		l.log.Warn(line)
+		l.passedOver[s.PID] = line
+	default:
 		l.log.Info(line)
 		l.passedOver[s.PID] = line
 	}

@@ -137,7 +137,7 @@ func (d *daemon) publish() {
 		snapshot.Metrics = d.Serving()
 		err := w.Store.Publish(snapshot)
 		return func() {
-			d.log.problem("snapshot", err)
+			d.log.problem(snapshotSubject, err)
 			d.announceReady()
 			if t.publishing = false; t.changed {
 				d.publish()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/tmuxctl"
 )
@@ -100,7 +101,7 @@ func write(path string, data []byte) error {
 }
 
 func (s Store) read(key string) (stored entry, err error) {
-	data, err := os.ReadFile(s.path(key))
+	data, err := bounded.ReadFile(s.path(key), bounded.Small)
 	if err != nil {
 		return stored, err
 	}
@@ -117,7 +118,7 @@ func (s Store) Load(ctx context.Context, key string) (Environment, error) {
 		return Environment{}, err
 	}
 	// Secrets that cannot be read are as good as gone.
-	data, _ := os.ReadFile(stored.SecretsFile)
+	data, _ := bounded.ReadFile(stored.SecretsFile, bounded.Small)
 	e := Environment{stored.Lasting, decode(data)}
 	if e.Secrets == nil && stored.TmuxSocket != "" {
 		text, _ := tmuxctl.Hidden(ctx, stored.TmuxSocket, hiddenName(key))

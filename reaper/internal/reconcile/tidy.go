@@ -38,6 +38,7 @@ func Survey(ctx context.Context, w *world.World, take func(context.Context, *wor
 	}
 	results := do(ctx, w, v.Records, func(record shelf.Record) chore { return upkeep(w, v, record) })
 	prune(ctx, w)
+	rescue(w, v.Problem())
 	warn(w, results)
 	v.Records = Reload(w, v.Records, results)
 	return v, nil
@@ -47,6 +48,7 @@ func Survey(ctx context.Context, w *world.World, take func(context.Context, *wor
 // another reaper is busy with.
 func Tidy(ctx context.Context, w *world.World, v *survey.Survey) []Result {
 	defer prune(ctx, w)
+	rescue(w, v.Problem())
 	return do(ctx, w, v.Records, func(record shelf.Record) chore {
 		if record.State == shelf.Parking {
 			return recovery(w, record)
@@ -58,6 +60,7 @@ func Tidy(ctx context.Context, w *world.World, v *survey.Survey) []Result {
 // NoteResumes is the part of Tidy that releases the worktrees of sessions that have
 // come back. The commands that only report do it, for when there is no daemon.
 func NoteResumes(ctx context.Context, w *world.World, v *survey.Survey) (states []shelf.State) {
+	rescue(w, v.Problem())
 	warn(w, do(ctx, w, v.Records, func(record shelf.Record) chore {
 		state, since := Standing(w, v, record)
 		if states = append(states, state); state == shelf.Resumed && record.State.Waiting() {
@@ -186,6 +189,7 @@ func prune(ctx context.Context, w *world.World) {
 func WithRecord(ctx context.Context, w *world.World, query string, do func(shelf.Record) error) error {
 	record, err := survey.FindRecord(w, query)
 	if err != nil {
+		rescue(w, err)
 		return err
 	}
 	id := record.ID

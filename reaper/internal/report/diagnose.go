@@ -141,12 +141,22 @@ func checkShelf(w *world.World) []Finding {
 	}
 	records, damaged := w.Store.Records()
 	if damaged != nil {
-		return []Finding{{check, Warning, damaged.Error(), "the conversation is still the agent's own to resume; then delete that record's folder"}}
+		return checkDamage(check, damaged)
 	}
 	if info, err := os.Stat(dir); err == nil && info.Mode().Perm()&0o077 != 0 {
 		return []Finding{{check, Warning, dir + " is open to other users", "chmod 700 " + dir}}
 	}
 	return []Finding{{check, Healthy, dir + ": " + units.Count(len(records), "record"), ""}}
+}
+
+func checkDamage(check string, damaged error) (findings []Finding) {
+	for _, damage := range shelf.Damages(damaged) {
+		findings = append(findings, Finding{check, Warning, damage.Error(), survey.WayAround(damage)})
+	}
+	if len(findings) == 0 {
+		return []Finding{{check, Warning, damaged.Error(), "make it readable"}}
+	}
+	return findings
 }
 
 func checkPeers(w *world.World, v *survey.Survey) (findings []Finding) {

@@ -177,6 +177,11 @@ func FindRecord(w *world.World, query string) (shelf.Record, error) {
 		return record, nil
 	}
 	records, damaged := w.Store.Records()
+	for _, damage := range shelf.Damages(damaged) {
+		if damage.ID == query || len(query) >= shortestPrefix && strings.HasPrefix(damage.ID, query) {
+			return shelf.Record{}, fmt.Errorf("%w\n%s", damage, WayAround(damage))
+		}
+	}
 	found, err := Pick(w, query, shelfCandidates(w, records, func(record shelf.Record) bool { return !record.State.Archived() }))
 	if errors.Is(err, ErrNoMatch) {
 		found, err = Pick(w, query, shelfCandidates(w, records, func(record shelf.Record) bool { return record.State.Archived() }))
@@ -185,4 +190,18 @@ func FindRecord(w *world.World, query string) (shelf.Record, error) {
 		err = errors.Join(fmt.Errorf(`%w on the shelf; "reaper parked" lists them`, err), damaged)
 	}
 	return found.Record, err
+}
+
+// WayAround says how to get a session back without its record.
+func WayAround(damage *shelf.DamageError) string {
+	advice := "resume " + damage.ID + " with the agent's own command, in its project's folder"
+	switch {
+	case damage.Saved == "":
+		return advice
+	case damage.Transcript == "":
+		advice += "; if the agent has swept it, copy " + damage.Saved + " back under that id"
+	default:
+		advice += "; reaper puts its transcript back if it is swept"
+	}
+	return advice + ". Keep the record's folder until then: it may hold the only copy"
 }

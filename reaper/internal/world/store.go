@@ -100,7 +100,9 @@ func (w *World) Save(record *shelf.Record) error {
 // Note appends to the attempt log. What it tells of has happened either way.
 func (w *World) Note(event shelf.Event) {
 	event.At = time.Now()
-	if err := w.Store.Append(event); err != nil {
+	if err := w.Store.Append(event); errors.Is(err, shelf.ErrUnwritable) {
+		w.Log.Debug(err) // a record or a snapshot fails too, and that is told once
+	} else if err != nil {
 		w.Log.Warnf("cannot write the attempt log: %v", err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-var shellWord = regexp.MustCompile(`(?s)(?:'[^']*'|\\.|[^ ])+`)
+var shellWord = regexp.MustCompile(`(?s)(?:"\$\(printf '[^']*'|'[^']*'|\\.|[^ ])+`)
 
 // continued breaks a shell command into lines that fit width, where its words
 // allow, and that still make the same command when they are copied together.

@@ -80,7 +80,7 @@ func (s Screen) row(columns []Column, widths []int, row Row) {
 			front = strings.Repeat(" ", ansi.StringWidth(front))
 		}
 	}
-	for _, line := range continued(plain.Text(row.Command), s.Width-len(gap)) {
+	for _, line := range continued(plain.Command(row.Command), s.Width-len(gap)) {
 		fmt.Fprintln(s, gap+s.Paint(Dim, line))
 	}
 }
