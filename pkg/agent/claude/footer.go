@@ -113,14 +113,15 @@ func (f footer) modeRow(row grid.Row) {
 	text := vimMode.ReplaceAllString(left, "")
 	first, rest, _ := strings.Cut(text, " "+separator)
 	label := modeLabel.FindStringSubmatch(first)
-	if label == nil {
+	halfLabel := strings.ContainsAny(first, "⏸⏵") && !strings.Contains(first, " on")
+	if label == nil && !halfLabel {
 		rest = text
 	}
 	f.items(rest)
 
 	// A row that does not fit is cut between words or within one, and not always with a mark.
 	room := f.width - 2*margin - utf8.RuneCountInString(left) - utf8.RuneCountInString(right)
-	cut := text == "" || room < roomForSeparator || strings.HasSuffix(left, ellipsis) || strings.HasSuffix(left, separator)
+	cut := text == "" || halfLabel || room < roomForSeparator || strings.HasSuffix(left, ellipsis) || strings.HasSuffix(left, separator)
 	closed := label != nil && label[1] != "" || slices.ContainsFunc(splitItems(rest), func(text string) bool {
 		return slices.ContainsFunc(closingHints, func(hint string) bool { return begins(text, hint) })
 	})

@@ -49,6 +49,7 @@ func TestFooter(t *testing.T) {
 		{"", []string{hinted, "\t◎ /orbit armed"}, "unreadable", "/orbit armed"},
 		{"", []string{"Retrying at noon", hinted}, "unreadable", "Retrying at noon"},
 		{"", []string{hinted, "◯ general-purpose  Fix my login\t2s · ↑ 104 tokens"}, "background", ""},
+		{"", []string{"-- INSERT -- ⏵⏵ bypass"}, "unreadable", cutOff},
 		{"", nil, "unreadable", cutOff},
 
 		// In fullscreen, notices are above the box.
