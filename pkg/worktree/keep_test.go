@@ -94,11 +94,13 @@ func TestCleanKeepsWhatIsInUse(t *testing.T) {
 	}
 	for name, use := range map[string]func(t *testing.T, dir string){
 		"an open file": func(t *testing.T, dir string) {
+			t.Helper()
 			file, err := os.Open(filepath.Join(dir, "app"))
 			must(t, err)
 			t.Cleanup(func() { must(t, file.Close()) })
 		},
 		"a mapped file": func(t *testing.T, dir string) {
+			t.Helper()
 			file, err := os.Open(filepath.Join(dir, "app"))
 			must(t, err)
 			defer file.Close()
@@ -107,10 +109,14 @@ func TestCleanKeepsWhatIsInUse(t *testing.T) {
 			t.Cleanup(func() { must(t, unix.Munmap(memory)) })
 		},
 		"a running program": func(t *testing.T, dir string) {
+			t.Helper()
 			sh(t, dir, "cp /bin/sleep .")
 			start(t, filepath.Join(dir, "sleep"), "/")
 		},
-		"a working directory": func(t *testing.T, dir string) { start(t, "sleep", dir) },
+		"a working directory": func(t *testing.T, dir string) {
+			t.Helper()
+			start(t, "sleep", dir)
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			repo := newBuilt(t)

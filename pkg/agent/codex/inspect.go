@@ -63,7 +63,9 @@ func (a Agent) Inspect(in agent.Input) agent.Session {
 		s.Doubts = t.addDoubts(s.Doubts)
 		next.Rollouts[t.ID] = t.rollout
 	}
-	checkSaved(threads, in.Now, &s.Skips)
+	if checkSaved(threads, in.Now, &s.Skips); s.Skips.Has(agent.Unsaved) {
+		s.Skips = s.Skips.Without(agent.NoConversation) // it has one, in memory
+	}
 	s.Skips.Merge(children.Rules{Helpers: in.Helpers}.Objections(tree))
 
 	s.Conversation, s.Title, s.Version = main.Conversation, next.Title.Text, main.rollout.Version

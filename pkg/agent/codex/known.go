@@ -82,7 +82,7 @@ var footerItems = footer.Table{
 	footer.Harmless(`⚠ \d+(?: warnings?)?(?: · ` + key + `(?: to view)?)?`),
 	footer.Harmless(`Goal (?:paused|stalled|hit usage limits|achieved|unmet|abandoned)(?: \([^)]*\))?`),
 	footer.Harmless(`Plan mode(?: \(` + key + ` to cycle\))?`),
-	footer.Harmless(`\d+% context left|Shell mode|IDE context|NORMAL|INSERT|REPLACE|Main \[default\]`),
+	footer.Harmless(`\d+% context left|[\d.]+[KM]? used|Shell mode|IDE context|NORMAL|INSERT|REPLACE|Main \[default\]`),
 }
 
 func byName(groups map[leftover]string) map[string]leftover {

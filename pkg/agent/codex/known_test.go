@@ -3,6 +3,7 @@ package codex
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -122,6 +123,20 @@ func TestUnsaved(t *testing.T) {
 			tc.change(before.Transcript, in.Now)
 			if skips := (Agent{}).Inspect(in).Skips; agenttest.Verdict(skips) != tc.want {
 				t.Errorf("got %v, want %s", skips, tc.want)
+			}
+		})
+	}
+}
+
+// After a failed write Codex closes the rollout, and looks as if it had had no prompt.
+func TestClosedRolloutIsUnsaved(t *testing.T) {
+	for file, text := range map[string]string{"sessions/2026/12/26/rollout-now-ID.jsonl": "", "session_index.jsonl": `{"id":"ID","thread_name":"x"}` + "\n"} {
+		t.Run(file, func(t *testing.T) {
+			in := stageNewest(t, "fresh")
+			c := Agent{}.Inspect(in).Conversation
+			agenttest.Write(t, filepath.Join(c.Home, strings.Replace(file, "ID", c.ID, 1)), strings.Replace(text, "ID", c.ID, 1))
+			if skips := (Agent{}).Inspect(in).Skips; agenttest.Verdict(skips) != "unsaved" {
+				t.Errorf("got %v", skips)
 			}
 		})
 	}

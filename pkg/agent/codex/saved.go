@@ -33,6 +33,9 @@ func checkSaved(threads []thread, now time.Time, skips *agent.Skips) {
 
 func (t thread) whyUnsaved(lastGood, now time.Time) string {
 	if t.Transcript == "" {
+		if t.wasUsed(now) {
+			return "is not open, as after a failed write"
+		}
 		return ""
 	}
 	info, err := os.Stat(t.Transcript)
@@ -52,4 +55,12 @@ func (t thread) whyUnsaved(lastGood, now time.Time) string {
 		return "has changed since its newest entry, as when a write fails"
 	}
 	return ""
+}
+
+// wasUsed tells a thread whose rollout Codex has closed, or could not make, from
+// one that has yet to have a prompt. Only the first has a file or a title.
+func (t thread) wasUsed(now time.Time) bool {
+	rollouts, _ := fs.Glob(os.DirFS(t.Home), "sessions/*/*/*/rollout-*"+t.ID+"*") // the pattern is valid
+	named := readTitle(t.Conversation, title{})
+	return len(rollouts) > 0 || named.Text != "" && named.Given.Before(now)
 }

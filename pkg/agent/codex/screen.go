@@ -81,7 +81,8 @@ func selectsOtherCommand(above []grid.Row) bool {
 	for _, row := range slices.Backward(above) {
 		if marker(row) == promptMarker {
 			selected := strings.TrimSuffix(words([]grid.Row{row[1:]}), "…")
-			return row[0].Reverse && strings.HasPrefix(selected, "/") && !strings.HasPrefix(exitCommand+" exit Codex", selected)
+			builtIn := exitCommand + " exit Codex"
+			return row[0].Reverse && strings.HasPrefix(selected, "/") && !strings.HasPrefix(builtIn, selected)
 		}
 	}
 	return false

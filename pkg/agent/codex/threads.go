@@ -116,9 +116,10 @@ func (t thread) mayHaveQueued(now time.Time) bool {
 
 // title is a thread's name, and how much of the index was read to find it.
 type title struct {
-	Mark jsonl.Mark `json:"mark"`
-	ID   string     `json:"id"`
-	Text string     `json:"text"`
+	Mark  jsonl.Mark `json:"mark"`
+	ID    string     `json:"id"`
+	Text  string     `json:"text"`
+	Given time.Time  `json:"given,omitzero"`
 }
 
 func indexPath(home string) string { return filepath.Join(home, "session_index.jsonl") }
@@ -132,11 +133,12 @@ func readTitle(c agent.Conversation, known title) title {
 	id := []byte(c.ID)
 	known.Mark, _ = follow(indexPath(c.Home), known.Mark, func() { known.Text = "" }, func(line []byte) {
 		var entry struct {
-			ID   string `json:"id"`
-			Name string `json:"thread_name"`
+			ID    string    `json:"id"`
+			Name  string    `json:"thread_name"`
+			Given time.Time `json:"updated_at"`
 		}
 		if bytes.Contains(line, id) && json.Unmarshal(line, &entry) == nil && entry.ID == c.ID {
-			known.Text = entry.Name
+			known.Text, known.Given = entry.Name, entry.Given
 		}
 	})
 	return known

@@ -12,8 +12,8 @@ import (
 )
 
 // directory matches the start of a session's footer, up to the first item. A path
-// may hold single spaces, and in a narrow pane no more than one follows it.
-var directory = regexp.MustCompile(`^ *([/~].*?)(?: · |  +| (` + usage + ` +` + key + `(?: commands)?)$|$)`)
+// may hold single spaces, and in a narrow pane the items touch it and each other.
+var directory = regexp.MustCompile(`^ *([/~].*?)(?: · |  +| ?(` + usage + ` *` + key + `(?: commands)?)$|$)`)
 
 var firstWord = regexp.MustCompile(`^[^/ ]*/?`)
 

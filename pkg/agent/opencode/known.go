@@ -26,13 +26,13 @@ var parts = strings.Fields("text reasoning file tool agent subtask step-start st
 
 const (
 	// key matches the name of a key, which the user may have chosen.
-	key = `(?:\S+\+\S+(?: [a-z])?|f\d+|tab)`
+	key = `(?:(?:ctrl|alt|shift|meta|super)\+\S+(?: [a-z])?|f\d+|tab)`
 	// usage matches the tokens used and their cost, which a narrow pane clips.
 	usage = `[\d.,]+[KM]?(?: \(\d*%?\)?)?(?: ·(?: \$[\d.,]*)?)?`
 )
 
 var footerItems = footer.Table{
-	footer.Harmless(`(?:(?:` + usage + `|` + key + ` agents) +)?(?:` + key + ` +)?commands`),
+	footer.Harmless(`(?:(?:` + usage + `|` + key + ` agents) *)?(?:` + key + ` +)?commands`),
 	footer.Harmless(`\S+\.\w+(?:#[\d-]+)?(?: \+\d+)?`), // the file that is open in the user's editor
 }
 

@@ -28,9 +28,10 @@ const (
 	homeHint = `Ask anything… "`
 )
 
-// box is where the input box lies. bottom is the row of its edge.
+// box is where the input box lies. label is the first row that names the agent and
+// the model, which a narrow pane wraps, and bottom is the row of its edge.
 type box struct {
-	top, bottom, left, right int
+	top, label, bottom, left, right int
 }
 
 // ReadScreen implements [agent.Agent].
@@ -38,7 +39,7 @@ func (Agent) ReadScreen(s agent.Screen) agent.View {
 	var view agent.View
 	rows := grid.Parse(s.Text)
 	b, found := findBox(rows)
-	first, last := b.top+1, b.bottom-3
+	first, last := b.top+1, b.label-2
 	if !found || !s.CursorVisible || s.CursorY < first || s.CursorY > last || s.CursorX < b.left+inset || s.CursorX >= b.right {
 		explainNoBox(rows, &view.Skips)
 		return view
@@ -60,7 +61,7 @@ func (Agent) ReadScreen(s agent.Screen) agent.View {
 		view.Input, view.AtEnd = "", true
 	}
 
-	view.HasBox = b.text(rows[b.bottom-1]).String() != "Shell"
+	view.HasBox = b.text(rows[b.label]).String() != "Shell"
 	if !view.HasBox {
 		view.Skips.Add(agent.Draft, "the input box is in shell mode")
 	}
@@ -101,7 +102,10 @@ func findBox(rows []grid.Row) (box, bool) {
 		for b.top > 0 && at(rows[b.top-1], b.left) == bar && at(rows[b.top-1], b.right-1) != bar {
 			b.top--
 		}
-		return b, b.bottom-b.top >= 4 && len(b.text(rows[b.top])) == 0 && len(b.text(rows[b.bottom-2])) == 0
+		for b.label = y - 1; b.label > b.top && len(b.text(rows[b.label-1])) > 0; {
+			b.label--
+		}
+		return b, b.label-b.top >= 3 && len(b.text(rows[b.top])) == 0
 	}
 	return box{}, false
 }

@@ -54,7 +54,71 @@ func TestRealCodexIsSpared(t *testing.T) {
 func TestRealCodexComesBack(t *testing.T) {
 	o := newTour(t, "codex")
 	o.Other = o.l.Other("codex", "--no-daemon")
+	o.finishes("exec_command", `{"cmd":"echo hi >made"}`)
 	o.comesBackEveryWay()
+}
+
+func TestRealCodexLeavesWithItsConversationSaved(t *testing.T) {
+	o := newTour(t, "codex")
+	o.l.Set("agents.codex.park", true)
+	o.l.WriteFile(".codex/prompts/quit.md", "Say goodbye.")
+	o.l.WriteFile(".codex/skills/quit/SKILL.md", "---\nname: quit\ndescription: Say goodbye.\n---\n")
+	o.Other = o.l.Other("codex", "--no-daemon", "-c", `tui.status_line=["model","git-branch"]`)
+	o.Resize(50, 24)
+	o.park()
+
+	o.Resize(100, 30)
+	o.Keys("Enter")
+	o.WantResumed()
+	rollouts, err := filepath.Glob(filepath.Join(o.l.Home, ".codex/sessions/*/*/*/*"+o.Agent.SessionID+".jsonl"))
+	if len(rollouts) != 1 {
+		t.Fatalf("the rollouts are %v (%v)", rollouts, err)
+	}
+	o.isUnsavedWithout(rollouts[0], "unreadable")
+}
+
+func TestRealOpencodeLeavesWithItsConversationSaved(t *testing.T) {
+	o := newTour(t, "opencode")
+	o.l.Set("agents.opencode.park", true)
+	o.l.WriteFile(".config/opencode/command/exit.md", "Say goodbye.")
+	o.l.Reaper("plugin", "install", "opencode").WantCode(0)
+	o.Other = o.l.Other("opencode")
+	keys := o.l.WriteFile(filepath.Join(o.l.Dir, "tui.json"), `{"keybinds":{"input_submit":"f9","input_newline":"return"}}`)
+	o.park()
+
+	t.Log("Enter now makes a new line, so it is left by signal")
+	o.Keys("Enter")
+	o.WaitStarted()
+	o.park()
+
+	if err := os.Remove(keys); err != nil {
+		t.Fatal(err)
+	}
+	o.Keys("Enter")
+	o.WantResumed()
+	o.isUnsavedWithout(filepath.Join(o.l.Home, ".local/share/opencode/opencode.db"))
+}
+
+// isUnsavedWithout makes the conversation's file read-only, and then deletes it.
+func (o *tour) isUnsavedWithout(path string, alsoWhenDeleted ...string) {
+	o.t.Helper()
+	o.waitUntilParkable()
+	if err := os.Chmod(path, 0o400); err != nil {
+		o.t.Fatal(err)
+	}
+	o.isLeftOnlyFor("unsaved")
+	if err := os.Remove(path); err != nil {
+		o.t.Fatal(err)
+	}
+	o.Send("one more turn")
+	o.isLeftOnlyFor(append([]string{"unsaved"}, alsoWhenDeleted...)...)
+}
+
+// finishes has the model call a tool, and waits for the end of that turn.
+func (o *tour) finishes(tool, input string) {
+	o.t.Helper()
+	o.Send(mockapi.Tool(tool, input))
+	o.WaitFor("Done.")
 }
 
 func TestRealOpencodeIsSpared(t *testing.T) {
@@ -89,6 +153,7 @@ func TestRealOpencodeComesBack(t *testing.T) {
 	o := newTour(t, "opencode")
 	o.l.Reaper("plugin", "install", "opencode").WantCode(0)
 	o.Other = o.l.Other("opencode")
+	o.finishes("write", `{"filePath":"made","content":"hi"}`)
 	o.comesBackEveryWay()
 }
 

@@ -1,6 +1,7 @@
 package mockapi
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"net/http"
@@ -14,11 +15,30 @@ type responsesRequest struct {
 	Thread       string `json:"prompt_cache_key"`
 	Reasoning    struct{ Effort string }
 	Text         struct{ Format struct{ Type string } }
-	Tools        []struct{ Name string }
+	Tools        []responsesTool
 	Input        []struct {
 		Type, Role string
 		Content    content
+		Tools      []responsesTool // newer models are offered them here
 	}
+}
+
+// responsesTool is a tool, or a namespace of them.
+type responsesTool struct {
+	Type, Name string
+	Tools      []responsesTool
+}
+
+// toolNames spells each tool as a script does: "namespace.name".
+func toolNames(prefix string, tools []responsesTool) (names []string) {
+	for _, tool := range tools {
+		if tool.Type == "namespace" {
+			names = append(names, toolNames(tool.Name+".", tool.Tools)...)
+		} else {
+			names = append(names, prefix+cmp.Or(tool.Name, tool.Type))
+		}
+	}
+	return names
 }
 
 func (b responsesRequest) record() Request {
@@ -26,10 +46,9 @@ func (b responsesRequest) record() Request {
 	if b.Text.Format.Type != "" { // a title is asked for as JSON
 		r.Kind = Chore
 	}
-	for _, tool := range b.Tools {
-		r.Tools = append(r.Tools, tool.Name)
-	}
+	r.Tools = toolNames("", b.Tools)
 	for _, item := range b.Input {
+		r.Tools = append(r.Tools, toolNames("", item.Tools)...)
 		if strings.HasSuffix(item.Type, "_output") {
 			r.Messages = append(r.Messages, toolResult)
 		} else if item.Role != "" {
