@@ -43,6 +43,11 @@ const (
 	EventLeft    EventKind = "left"    // why the daemon leaves a session running has changed
 	EventLost    EventKind = "lost"    // a session ended with its terminal, and was put on the shelf
 	EventDrop    EventKind = "drop"    // a session was taken off the shelf
+
+	// The Title of these is a command's name, and Detail says why.
+	EventBrake      EventKind = "brake"       // a job was paused for Seconds, and has gone on
+	EventLastResort EventKind = "last-resort" // a job was ended before memory ran out
+	EventOrphan     EventKind = "orphan"      // a process that the session ID left was ended
 )
 
 // Event is one line of the attempt log. The daemon and the commands all append
@@ -62,6 +67,8 @@ type Event struct {
 	// Title and Target are the session's name and its pane's, at the time.
 	Title  string `json:"title,omitempty"`
 	Target string `json:"target,omitempty"`
+	// PID is the session's process, or the orphan.
+	PID int `json:"pid,omitempty"`
 	// IdleSeconds is how long a session had been idle when its park began.
 	IdleSeconds int64 `json:"idle_seconds,omitempty"`
 	// Memory is how the scope that was short, or else the tightest, stood then.

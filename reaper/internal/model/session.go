@@ -95,3 +95,12 @@ func Headroom(scope pressure.Scope) string {
 	}
 	return units.Share(scope.Headroom(), scope.Limit) + " free"
 }
+
+// Reading returns a scope as the attempt log keeps it.
+func Reading(scope pressure.Scope) shelf.Reading {
+	reading := shelf.Reading{Scope: scope.Name, Level: scope.Level.String()}
+	if scope.Sized {
+		reading.Headroom, reading.Limit = scope.Headroom(), scope.Limit
+	}
+	return reading
+}
