@@ -16,7 +16,7 @@ STANDIN = -parallel 6 -timeout 30m
 REAL = REAPER_LAB_AGENTS="$(AGENTS_DIR)/node_modules" REAPER_LAB_TIMEOUT=$(or $(REAPER_LAB_TIMEOUT),2m)
 
 .DEFAULT_GOAL := build
-.PHONY: build test test-agents test-latest test-tmux test-monitoring test-install test-vm soak bench bench-vm demo picture lint help
+.PHONY: build test test-agents test-latest test-tmux test-monitoring test-install test-vm sim soak bench bench-vm demo picture lint help
 
 build: ## Build bin/reaper
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/reaper ./cmd/reaper
@@ -58,6 +58,9 @@ test-install: agents ## Park a real session with reaper from the .deb, and from 
 
 test-vm: agents ## Test caps and the systemd service in a QEMU guest (needs root)
 	$(REAL) CACHE="$(CACHE)" scripts/vm/test.sh
+
+sim: ## Make 100,000 park attempts under faults in the simulator; SEED=n replays one run
+	@scripts/clean-env.sh go test ./reaper/internal/sim -run 'TestStorms$$' -count=1 -v -timeout 30m -args $(if $(SEED),-seed $(SEED),-attempts 100000)
 
 soak: ## Make 1,000 park attempts amid random typing, work and crashes
 	@scripts/need.sh tmux zsh fish dash git

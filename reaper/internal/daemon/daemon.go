@@ -84,6 +84,7 @@ func Run(ctx context.Context, w *world.World, options DaemonOptions) error {
 	d.adopt(w)
 	d.log.pause(d.paused)
 	d.Metrics.SetPaused(d.paused)
+	d.aim()
 	d.work(func() event { return d.sample(ctx) })
 	d.work(func() event { return d.watchFolder(ctx, w, folder) })
 	d.loop(ctx)
@@ -106,6 +107,7 @@ func (d *daemon) loop(ctx context.Context) {
 			done = nil
 			d.parks.pool.Drop()
 		}
+		d.aim()
 		if in, idle := d.startPassIfDue(ctx); idle {
 			due.Reset(in)
 		} else {

@@ -21,6 +21,8 @@ const parkingPoll = 100 * time.Millisecond
 type sampler struct {
 	target atomic.Pointer[target]
 	poke   chan struct{}
+	// outdated is the loop's own, and is set when what it knows has changed.
+	outdated bool
 }
 
 // target is what to read. A new one makes every reading of an older one out of date.
@@ -41,7 +43,14 @@ type reading struct {
 }
 
 // resample asks for a reading at once, of the world as the loop now knows it.
-func (d *daemon) resample() {
+func (d *daemon) resample() { d.sampler.outdated = true }
+
+// aim gives the sampler its new target, once the loop has dealt with an event.
+func (d *daemon) aim() {
+	if !d.sampler.outdated {
+		return
+	}
+	d.sampler.outdated = false
 	d.sampler.target.Store(&target{d.w, d.pass.last, d.parks.pool.Running()})
 	select {
 	case d.sampler.poke <- struct{}{}:
@@ -52,27 +61,22 @@ func (d *daemon) resample() {
 // sample reads memory until ctx is done. It touches neither tmux nor a disk, so
 // nothing can make it late.
 func (d *daemon) sample(ctx context.Context) event {
-	var lost time.Duration
-	for ctx.Err() == nil {
-		began := time.Now()
+	var rest time.Duration
+	for last := time.Now(); ctx.Err() == nil; {
 		r := d.sampler.target.Load().read()
-		r.lost = lost
+		if gap, lost := policy.LostTime(last, time.Now(), rest); lost {
+			r.lost = gap
+		}
+		last = time.Now()
 		d.events <- func() { d.onReading(ctx, r) }
 
-		rest := pressure.NextPoll(r.scopes)
-		if len(r.target.parking) > 0 {
+		if rest = pressure.NextPoll(r.scopes); len(r.target.parking) > 0 {
 			rest = min(rest, parkingPoll)
 		}
-		meant := time.Since(began) + rest
 		select {
 		case <-ctx.Done():
 		case <-d.sampler.poke:
 		case <-time.After(rest):
-		}
-		if gap, isLost := policy.LostTime(began, time.Now(), meant); isLost {
-			lost = gap
-		} else {
-			lost = 0
 		}
 	}
 	return nil

@@ -61,7 +61,7 @@ type Outcome struct {
 
 // Run carries out a job, and notes its outcome in the attempt log.
 func Run(ctx context.Context, w *world.World, j *Job) Outcome {
-	o := Outcome{Job: j, Session: j.Describe(j.Survey.At)}
+	o := Outcome{Job: j, Session: j.Describe(time.Now())}
 	s := &o.Session
 	skip := func(code agent.Code, detail string) Outcome {
 		s.Action, s.Result, s.Skip = model.ActionSkip, shelf.ResultSkipped, agent.Skips{{Code: code, Detail: detail}}

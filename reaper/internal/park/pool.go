@@ -19,6 +19,8 @@ const (
 	Slots = 8
 	// overdue is how long a park may take before its memory is no longer counted on.
 	overdue = 10 * time.Second
+	// choreTime is how long a job waits for a session's lock, which a chore may have for a moment.
+	choreTime = 100 * time.Millisecond
 	// unanswered is how long a first look may take before its tmux server is suspected.
 	unanswered = 300 * time.Millisecond
 )
@@ -27,7 +29,7 @@ const (
 func Jobs(v *survey.Survey, verdicts []*model.Verdict, request model.Request) (jobs []*Job) {
 	for _, verdict := range policy.Chosen(verdicts) {
 		jobs = append(jobs, &Job{
-			Verdict: verdict, Survey: v, Request: request,
+			Verdict: verdict, Survey: v, Request: request, LockWait: choreTime,
 			Automatic: verdict.Trigger != shelf.Manual, Urgent: verdict.Short != nil || request.Free > 0,
 		})
 	}

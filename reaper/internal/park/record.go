@@ -40,7 +40,7 @@ func (j *Job) write(ctx context.Context, w *world.World, s *model.Live, look tmu
 	}
 	if previous, err := w.Store.Load(s.ID); err == nil {
 		if previous.State == shelf.Parking {
-			return record, model.Object(agent.Backoff, "an earlier attempt has not ended yet")
+			return record, model.Object(agent.Backoff, survey.StillOpen)
 		}
 		attempt.Previous, record.Revision = &previous, previous.Revision
 	} else if !errors.Is(err, fs.ErrNotExist) {

@@ -48,7 +48,7 @@ func Pass(ctx context.Context, w *world.World, request model.Request, progress f
 	verdicts, report := plan(w, v, request)
 	jobs, outcomes := park.Jobs(v, verdicts, request), map[*model.Verdict]model.Session{}
 	for _, j := range jobs {
-		j.LockWait = time.Second // a daemon's chore is soon done
+		j.LockWait = time.Second // someone is waiting, and there may be no next pass
 	}
 	park.RunAll(ctx, w, jobs, func(o park.Outcome) {
 		outcomes[o.Job.Verdict] = o.Session

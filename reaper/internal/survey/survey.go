@@ -101,8 +101,11 @@ func (v *Survey) readScreens(ctx context.Context, w *world.World) {
 	}
 }
 
-// OpenElsewhere is why a conversation that two processes hold is left alone.
-const OpenElsewhere = "its conversation is open in another process too; close one of them"
+// Reasons that a park finds again as it writes its record.
+const (
+	OpenElsewhere = "its conversation is open in another process too; close one of them"
+	StillOpen     = "an earlier attempt has not ended yet"
+)
 
 // crossCheck adds what only other sessions, and the shelf, can say of a session.
 func (v *Survey) crossCheck() {
@@ -117,7 +120,9 @@ func (v *Survey) crossCheck() {
 	}
 	for _, record := range v.Records {
 		for _, s := range holders[record.ID] {
-			s.WantedUntil = wantedUntil(record, s.Tree[0].Started)
+			if s.WantedUntil = wantedUntil(record, s.Tree[0].Started); record.State == shelf.Parking {
+				s.Skips.Add(agent.Backoff, StillOpen)
+			}
 		}
 	}
 }
