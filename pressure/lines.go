@@ -29,9 +29,9 @@ func (s Scope) withLines(settings Settings) Scope {
 		s.Cache = 0
 	}
 	switch {
-	case s.Refuses && s.free() < s.RefuseBelow:
+	case s.Refuses && s.Free() < s.RefuseBelow:
 		s.Level = Critical
-	case s.free() < s.ParkBelow:
+	case s.Free() < s.ParkBelow:
 		s.Level = Low
 	}
 	return s
@@ -49,8 +49,8 @@ func (l Line) bytes(limit, auto int64) int64 {
 	return l.Bytes
 }
 
-// free is the headroom as the cache guard sees it.
-func (s Scope) free() int64 {
+// Free is the headroom as the cache guard sees it.
+func (s Scope) Free() int64 {
 	if s.Stall >= heavyStall {
 		return s.Headroom()
 	}
@@ -62,7 +62,7 @@ func (s Scope) free() int64 {
 // always 0 for a scope that is not Sized. Only a budget's refusal line can be
 // the higher of the two.
 func (s Scope) Shortfall() int64 {
-	return max(s.ParkBelow, s.RefuseBelow) + s.Limit/50 - s.free()
+	return max(s.ParkBelow, s.RefuseBelow) + s.Limit/50 - s.Free()
 }
 
 // Refusing reports whether the scope is too short to take a new agent.
@@ -88,7 +88,7 @@ func NextPoll(scopes []Scope) time.Duration {
 			continue
 		}
 		for _, line := range []int64{s.ParkBelow, s.RefuseBelow} {
-			if seconds := float64(s.free()-line) / fillRate; 0 <= seconds && seconds < wait.Seconds() {
+			if seconds := float64(s.Free()-line) / fillRate; 0 <= seconds && seconds < wait.Seconds() {
 				wait = time.Duration(seconds * float64(time.Second))
 			}
 		}

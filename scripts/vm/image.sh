@@ -38,7 +38,7 @@ put 644 /etc/initramfs-tools/conf.d/quick <<<$'MODULES=list\nRESUME=none'
 put 644 /etc/initramfs-tools/modules <<<$'virtio_pci\nvirtio_blk\next4'
 inside apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-confold \
 	linux-image-cloud-amd64 initramfs-tools zstd systemd-sysv libpam-systemd dbus-user-session \
-	login polkitd iproute2 procps tmux git earlyoom systemd-oomd
+	login polkitd iproute2 procps tmux git earlyoom systemd-oomd make gcc
 inside apt-get clean
 
 inside useradd --create-home --uid 1000 --shell /bin/bash dev

@@ -1,0 +1,238 @@
+package brake
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/tmuxctl"
+)
+
+func bubble(t *testing.T, name string, test func(*testing.T, *fake)) {
+	t.Helper()
+	t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, newFake()) }) })
+}
+
+func TestBuildFinishesAtAnyRate(t *testing.T) {
+	for _, rate := range []int64{100 * mib, 500 * mib, 2 * gib, 4 * gib, 6000 * mib} {
+		bubble(t, fmt.Sprint(rate/mib, " MiB/s"), func(t *testing.T, f *fake) {
+			build := f.command(f.shell(), "build").grows(rate, 6*gib)
+			f.run(t, time.Duration(6*gib/rate+15)*time.Second)
+			if build.memory < build.want || f.least < refuseBelow {
+				t.Errorf("the build got %d MiB, and %d MiB were left at worst", build.memory/mib, f.least/mib)
+			}
+			// Parks keep up with a slow build, and a fast one waits for nothing but them.
+			if pauses := len(f.eventsOf(Paused)); (pauses == 0) != (rate == 100*mib) || build.lost > time.Duration(pauses)*(f.parkTakes+heldPoll) {
+				t.Errorf("it lost %v in %d pauses", build.lost, pauses)
+			}
+		})
+	}
+}
+
+func TestWhatIsPausedAndHow(t *testing.T) {
+	agent := func(f *fake) *process {
+		p := f.command(f.shell(), "claude")
+		p.role, p.JobControl = Agent, true
+		return p
+	}
+	worker := func(f *fake) *process { return f.child(f.command(f.shell(), "make"), "cc") }
+	under := func(name string) func(*fake) *process {
+		return func(f *fake) *process { return f.child(f.command(f.shell(), name), "cc") }
+	}
+	changed := func(change func(*fake, *process)) func(*fake) *process {
+		return func(f *fake) *process { p := worker(f); change(f, p); return p }
+	}
+	// Each gives the method with a scope and no tracing, with tracing alone, and with neither.
+	for name, test := range map[string]struct {
+		grower func(*fake) *process
+		want   [3]Method
+	}{
+		"a command":       {func(f *fake) *process { return f.command(f.shell(), "build") }, [3]Method{Freezer, Tracing, ""}},
+		"the pane's root": {(*fake).shell, [3]Method{Freezer, Tracing, ""}},
+		"make's worker":   {worker, [3]Method{Freezer, Tracing, Signals}},
+		"ninja's worker": {func(f *fake) *process {
+			p := under(ninja)(f)
+			p.Group = p.PID
+			return p
+		}, [3]Method{Freezer, Tracing, Signals}},
+		"under a relay":  {under("nsenter"), [3]Method{Freezer, Tracing, ""}},
+		"a substitution": {func(f *fake) *process { return f.child(f.shell(), "cat") }, [3]Method{Freezer, Tracing, ""}},
+		"a tool":         {func(f *fake) *process { return f.child(f.detached(agent(f), "bash"), "cc") }, [3]Method{Signals, Tracing, Signals}},
+		"an agent":       {agent, [3]Method{}},
+		"reaper's child": {changed(func(f *fake, p *process) { f.processes[p.Parent].role = Essential }), [3]Method{}},
+		"outside tmux":   {func(f *fake) *process { return f.detached(f.processes[server], "browser") }, [3]Method{}},
+		"being debugged": {changed(func(_ *fake, p *process) { p.Traced = true }), [3]Method{Freezer, "", ""}},
+		"another user's": {changed(func(_ *fake, p *process) { p.Mine = false }), [3]Method{Freezer, "", ""}},
+		"in the background": {changed(func(f *fake, p *process) {
+			p.Foreground, f.processes[p.Parent].Foreground = p.Session, p.Session
+		}), [3]Method{Signals, Tracing, Signals}},
+		"beside a daemon": {changed(func(f *fake, p *process) { f.detached(p, "daemon").Parent = 1 }), [3]Method{Signals, Tracing, Signals}},
+		"in a spared pane": {changed(func(f *fake, _ *process) {
+			f.outlook.Spared = []tmuxctl.Ref{f.panes[1].Ref}
+		}), [3]Method{}},
+		"in a pane that is not known": {changed(func(f *fake, _ *process) { f.tmuxHangs = true }), [3]Method{}},
+		"under a reused pid":          {changed(func(f *fake, _ *process) { f.panes[1].Server.PID++ }), [3]Method{}},
+	} {
+		for i, want := range test.want {
+			bubble(t, fmt.Sprint(name, "/", i), func(t *testing.T, f *fake) {
+				f.scopes, f.tracing, f.parkTakes = i == 0, i == 1, time.Minute
+				bystander := f.command(f.shell(), "editor")
+				grower := test.grower(f).grows(2*gib, 4*gib)
+				f.run(t, 3*time.Second, func() {
+					if grower.held != want {
+						t.Errorf("paused by %q, want %q", grower.held, want)
+					}
+				})
+				for _, p := range f.processes {
+					if p.lost > 0 && (p == bystander || p.role != Ordinary) {
+						t.Errorf("%s was paused", p.Name)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestShellWithJobControlStopsBeforeItsCommand(t *testing.T) {
+	bubble(t, "under an agent", func(t *testing.T, f *fake) {
+		f.tracing, f.parkTakes = false, time.Minute
+		agent := f.command(f.shell(), "claude")
+		agent.role = Agent
+		shell := f.detached(agent, "bash")
+		build := f.command(shell, "make")
+		suspended, worker := f.child(build, "suspended"), f.child(build, "cc").grows(2*gib, 4*gib)
+		suspended.Stopped = true
+		f.run(t, 3*time.Second)
+		if want := []int{shell.PID, build.PID, worker.PID}; !slices.Equal(f.stops, want) {
+			t.Errorf("stopped %v, want %v", f.stops, want)
+		}
+	})
+}
+
+func TestWhyAPauseEnds(t *testing.T) {
+	for want, arrange := range map[Reason]func(*fake){
+		RoomMade:      func(*fake) {},
+		NothingToPark: func(f *fake) { f.idle = 16 * mib },
+		LimitReached:  func(f *fake) { f.outlook.Limit = time.Second },
+		Interrupted:   func(f *fake) { time.AfterFunc(2*time.Second, func() { f.with(func() { f.guardGone = true }) }) },
+		TurnedOff:     func(f *fake) { time.AfterFunc(2*time.Second, func() { f.brake.Update(Outlook{}) }) },
+	} {
+		bubble(t, string(want), func(t *testing.T, f *fake) {
+			f.parkTakes = 3 * time.Second
+			arrange(f)
+			f.command(f.shell(), "build").grows(2*gib, 3500*mib)
+			f.run(t, 6*time.Second)
+			if ends := f.eventsOf(Released); len(ends) == 0 || ends[0].Why != want {
+				t.Errorf("the events were %v", f.events)
+			}
+		})
+	}
+}
+
+func TestLimitEarnsAsLongARest(t *testing.T) {
+	bubble(t, "parks that hang", func(t *testing.T, f *fake) {
+		f.free, f.parkTakes, f.outlook.Limit = gib, time.Hour, 2*time.Second
+		build := f.command(f.shell(), "build").grows(250*mib, 8*gib)
+		f.run(t, 12*time.Second)
+		if build.lost < 5*time.Second || build.lost > 6*time.Second+3*heldPoll {
+			t.Errorf("in 12 s it was paused for %v: %v", build.lost, f.events)
+		}
+	})
+}
+
+func TestNothingIsPaused(t *testing.T) {
+	reading := func(f *fake, change func(*pressure.Scope)) {
+		read := f.outlook.Read
+		f.outlook.Read = func() []pressure.Scope { scopes := read(); change(&scopes[0]); return scopes }
+	}
+	for name, arrange := range map[string]func(*fake){
+		"with nothing to park":   func(f *fake) { f.idle = 0 },
+		"with the brake off":     func(f *fake) { f.outlook.Settings = Settings{LastResort: true}; f.parkTakes = 0 },
+		"with room enough":       func(f *fake) { f.free = 6 * gib },
+		"for the budget":         func(f *fake) { reading(f, func(s *pressure.Scope) { s.Kind = pressure.Budget }) },
+		"for another's cgroup":   func(f *fake) { reading(f, func(s *pressure.Scope) { s.Kind, s.Name = pressure.Cgroup, "/other" }) },
+		"for a warning on macOS": func(f *fake) { reading(f, func(s *pressure.Scope) { *s = pressure.Scope{Level: pressure.Low} }) },
+	} {
+		bubble(t, name, func(t *testing.T, f *fake) {
+			arrange(f)
+			build := f.command(f.shell(), "build").grows(2*gib, 3900*mib)
+			if f.run(t, 5*time.Second); build.lost > 0 {
+				t.Errorf("the events were %v", f.events)
+			}
+		})
+	}
+}
+
+func TestLevelWithoutFiguresBrakesWhenCritical(t *testing.T) {
+	bubble(t, "macOS", func(t *testing.T, f *fake) {
+		f.tracing, f.outlook.Read = false, func() []pressure.Scope { return []pressure.Scope{{Level: pressure.Critical}} }
+		worker := f.child(f.command(f.shell(), "make"), "cc").grows(100*mib, gib)
+		if f.run(t, 5*time.Second); worker.lost < 2*time.Second {
+			t.Errorf("the events were %v", f.events)
+		}
+	})
+}
+
+func TestWhenParkingIsNotEnough(t *testing.T) {
+	arrange := func(f *fake) (survivors, workers []*process) {
+		f.idle = gib
+		agent := f.command(f.shell(), "claude").grows(20*mib, 8*gib)
+		agent.role = Agent
+		server := f.command(f.shell(), "server").grows(10*mib, 8*gib)
+		server.memory = 6 * gib
+		editor := f.command(f.shell(), "vim").grows(2*mib, gib)
+		for range 4 {
+			workers = append(workers, f.child(editor, "cc").grows(gib/2, 8*gib))
+		}
+		return []*process{agent, server, editor}, workers
+	}
+	alive := func(f *fake, all []*process) int {
+		return len(slices.DeleteFunc(slices.Clone(all), func(p *process) bool { return f.processes[p.PID] != p }))
+	}
+	bubble(t, "the growers are marked", func(t *testing.T, f *fake) {
+		survivors, workers := arrange(f)
+		f.run(t, 6*time.Second, func() {
+			if agent := survivors[0]; agent.oomScore != 0 || workers[0].oomScore != firstToDie || alive(f, workers) < 4 {
+				t.Errorf("the agent's score is %d and a worker's %d, after %v", agent.oomScore, workers[0].oomScore, f.events)
+			}
+		})
+	})
+	for _, limit := range []time.Duration{0, time.Minute} {
+		bubble(t, fmt.Sprint("the last resort, with a limit of ", limit), func(t *testing.T, f *fake) {
+			f.outlook.Settings = Settings{Limit: limit, LastResort: true}
+			survivors, workers := arrange(f)
+			f.run(t, 8*time.Second)
+			if alive(f, workers) > 0 || alive(f, survivors) < 3 || f.least < refuseBelow/2 || len(f.eventsOf(Ended)) != 1 {
+				t.Errorf("%d MiB were left at worst, after %v", f.least/mib, f.events)
+			}
+		})
+	}
+	bubble(t, "a slow leak is ended too", func(t *testing.T, f *fake) {
+		f.free, f.least, f.idle, f.outlook.LastResort = refuseBelow/2+40*mib, gib, 0, true
+		f.command(f.shell(), "leak").grows(mib, 8*gib).memory = 4 * gib
+		if f.run(t, time.Minute); len(f.eventsOf(Ended)) != 1 {
+			t.Errorf("the events were %v", f.events)
+		}
+	})
+	bubble(t, "nothing is ended for a runaway outside tmux", func(t *testing.T, f *fake) {
+		f.idle, f.outlook.LastResort = 0, true
+		f.detached(f.processes[server], "browser").grows(gib, 4*gib)
+		f.command(f.shell(), "build").grows(20*mib, gib)
+		if f.run(t, 5*time.Second); len(f.eventsOf(Ended)) > 0 {
+			t.Errorf("the events were %v", f.events)
+		}
+	})
+}
+
+func TestPollingIsSlowFarFromALine(t *testing.T) {
+	for free, want := range map[int64]time.Duration{40 * gib: farPoll, 4 * gib: 500 * time.Millisecond, gib: nearPoll} {
+		var c controller
+		c.step(time.Unix(1, 0), []pressure.Scope{host(free)}, Settings{Limit: time.Minute}, nil)
+		if got := c.wait().Round(10 * time.Millisecond); got != want {
+			t.Errorf("with %d MiB free it waits %v, want %v", free/mib, got, want)
+		}
+	}
+}
