@@ -69,8 +69,8 @@ soak: ## Make 1,000 park attempts amid random typing, work and crashes
 bench: agents ## Measure reaper against its targets
 	@$(REAL) scripts/clean-env.sh go run ./pkg/testlab/bench $(BENCHFLAGS)
 
-bench-vm: ## Set reaper against the kernel, earlyoom and systemd-oomd in a QEMU guest (needs root)
-	CACHE="$(CACHE)" scripts/vm/contest.sh
+bench-vm: agents ## Set reaper against the kernel, earlyoom and systemd-oomd in a QEMU guest (needs root); takes CELLS and RUNS
+	$(REAL) CACHE="$(CACHE)" scripts/vm/contest.sh
 
 picture: ## Draw the README's picture of the picker again
 	@scripts/need.sh tmux git

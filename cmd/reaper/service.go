@@ -73,6 +73,9 @@ func (a *app) install(ctx context.Context, dryRun, linger bool) error {
 		return err
 	}
 	a.out.Say("%s\n", serviceLine(ctx))
+	if manager.Name() == "systemd" && !dryRun {
+		a.out.Say("tmux's scopes now have OOMPolicy=continue: should the kernel kill a process for\nmemory, its pane lives on. \"reaper service uninstall\" undoes that too.\n")
+	}
 	if err := a.printPlan(ctx, dryRun); err != nil {
 		return err
 	}

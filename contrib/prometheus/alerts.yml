@@ -49,6 +49,14 @@ groups:
           summary: "reaper cannot read {{ $labels.agent }} sessions on {{ $labels.instance }}"
           description: An update has probably changed the agent's screen or files, and these sessions will not be parked. Run reaper doctor there.
 
+      - alert: ReaperBrakesOften
+        expr: increase(reaper_brake_seconds_total[1h]) > 120
+        labels:
+          severity: warning
+        annotations:
+          summary: "Builds keep being paused on {{ $labels.instance }}"
+          description: They waited for parks for over 2 minutes in the last hour. A higher park_below or a shorter schedule.idle makes room sooner.
+
       - alert: ReaperOOMKill
         expr: increase(reaper_oom_kills_total[10m]) > 0
         labels:

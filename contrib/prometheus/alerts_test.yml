@@ -117,6 +117,25 @@ tests:
               summary: reaper cannot read claude sessions on box
               description: An update has probably changed the agent's screen or files, and these sessions will not be parked. Run reaper doctor there.
 
+  - name: ReaperBrakesOften
+    interval: 1m
+    input_series:
+      - series: reaper_brake_seconds_total{job="reaper", instance="box"}
+        values: 0+5x60
+      - series: reaper_brake_seconds_total{job="reaper", instance="calm"}
+        values: 0x9 30x50
+    alert_rule_test:
+      - alertname: ReaperBrakesOften
+        eval_time: 20m
+        exp_alerts: []
+      - alertname: ReaperBrakesOften
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {job: reaper, instance: box, severity: warning}
+            exp_annotations:
+              summary: Builds keep being paused on box
+              description: They waited for parks for over 2 minutes in the last hour. A higher park_below or a shorter schedule.idle makes room sooner.
+
   - name: ReaperOOMKill
     interval: 1m
     input_series:

@@ -21,6 +21,7 @@ import (
 type Metrics struct {
 	registry *prometheus.Registry
 	events   events
+	brake    brake
 	scopes   latest
 	survey   latest
 	paused   prometheus.Gauge
@@ -31,7 +32,7 @@ type Metrics struct {
 func New(version string) *Metrics {
 	m := &Metrics{registry: prometheus.NewRegistry()}
 	register := promauto.With(m.registry)
-	m.events = newEvents(register)
+	m.events, m.brake = newEvents(register), newBrake(register)
 	m.scopes.descs = []*prometheus.Desc{usedDesc, limitDesc, headroomDesc, parkThresholdDesc, levelDesc}
 	m.survey.descs = []*prometheus.Desc{sessionsDesc, sessionMemoryDesc, parkedDesc, unknownDesc, surveyDurationDesc, lastSurveyDesc}
 	m.SetSurvey(Survey{})

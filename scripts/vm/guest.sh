@@ -22,7 +22,7 @@ tar -chf "$work/opt.tar" --mode=a+rX -C "$folder" . -C "$work" job
 # Software emulation, so that it needs no /dev/kvm. The emulator is very slow at the
 # string instructions with which a kernel clears pages, so this one is told to do without.
 quick=(clearcpuid=rep_good init_on_alloc=0 norandmaps mitigations=off)
-timeout --foreground 30m qemu-system-x86_64 -machine q35 -accel tcg -cpu max,la57=off,erms=off -smp 2 -m "$mib" \
+timeout --foreground "${GUEST_TIMEOUT:-30m}" qemu-system-x86_64 -machine q35 -accel tcg -cpu max,la57=off,erms=off -smp 2 -m "$mib" \
 	-nodefaults -nic none -display none -no-reboot \
 	-kernel "$image/kernel" -initrd "$image/initrd" \
 	-append "root=/dev/vda rw console=ttyS0 quiet panic=-1 ${quick[*]} reaper.lab systemd.setenv=JOB=$job $*" \

@@ -38,7 +38,7 @@ test_v1() {
 
 # By default it waits for 30 s of pressure, which is longer than most of these builds last.
 start_oomd() {
-	swap_on 128M # its manual asks for swap
+	[ -e /swap ] || swap_on 128M # its manual asks for swap
 	mkdir -p /run/systemd/oomd.conf.d
 	printf '[OOM]\nDefaultMemoryPressureDurationSec=1s\n' >/run/systemd/oomd.conf.d/quick.conf
 	systemctl --quiet unmask systemd-oomd.{service,socket}
@@ -46,28 +46,43 @@ start_oomd() {
 	systemctl set-property --runtime -- -.slice ManagedOOMSwap=kill
 }
 
-# contest CAP
-contest() {
-	local rates=(32 128)
+# play ARENA CAP DEFENCE: the cells that contest.sh chose for them, as often as it did.
+play() {
 	# As on a desktop, all get the adjustment of a user service. Otherwise the first victim is systemd itself.
-	play() { as_user choom -n 200 -- contest -cap "$1" -defence "${@:2}"; }
+	local contest=(choom -n 200 -- contest -cap "$2" -defence "$3") loads
+	mapfile -t loads < <(sed -n "/real$/d; s,^$1/$3/,,p" /opt/cells)
+	[ ${#loads[@]} = 0 ] || as_user "${contest[@]}" "${loads[@]}"
+	mapfile -t loads < <(sed -n "s,^$1/$3/real$,real,p" /opt/cells)
+	[ ${#loads[@]} = 0 ] || as_user env REAPER_LAB_AGENTS=/opt/agents "${contest[@]}" "${loads[@]}"
+}
+
+# contest ARENA CAP
+contest() {
 	loginctl enable-linger dev
 	# The emulator is slow the first time that each page is touched.
 	/opt/hog -size $(($(awk '/MemAvailable/ { print $2 }' /proc/meminfo) / 1024 - 128)) -workers 2 -rate 4096 -hold 0s >/dev/null
 	free -m
-	echo '| Defence      | Asked | Achieved | Build    | Killed | Resumable | Stalled |'
-	play "$1" reaper 32 64 128 192 256
-	play "$1" reaper-60s "${rates[@]}"
-	play "$1" kernel "${rates[@]}"
-	systemctl start earlyoom
-	play "$1" earlyoom "${rates[@]}"
-	systemctl stop earlyoom
-	start_oomd
-	play "$1" systemd-oomd "${rates[@]}"
+	echo '| Defence      | Load    | Achieved | Build     | Killed | Resumable | Stalled | Paused |'
+	play "$@" reaper
+	play "$@" reaper-60s
+	play "$@" kernel
+	if grep -q "^$1/earlyoom/" /opt/cells; then
+		systemctl start earlyoom
+		play "$@" earlyoom
+		systemctl stop earlyoom
+	fi
+	if grep -q "^$1/systemd-oomd/" /opt/cells; then
+		start_oomd
+		play "$@" systemd-oomd
+	fi
 }
 
-contest_capped() { contest 1280M; }
-contest_whole() { contest infinity; }
+contest_cap() { contest cap 1280M; }
+contest_whole() { contest whole infinity; }
+contest_swap() {
+	swap_on 256M
+	contest swap infinity
+}
 
 "$JOB"
 echo "$JOB: passed"

@@ -25,7 +25,7 @@ func TestBuildFinishesAtAnyRate(t *testing.T) {
 				t.Errorf("the build got %d MiB, and %d MiB were left at worst", build.memory/mib, f.least/mib)
 			}
 			// Parks keep up with a slow build, and a fast one waits for nothing but them.
-			if pauses := len(f.eventsOf(Paused)); (pauses == 0) != (rate == 100*mib) || build.lost > time.Duration(pauses)*(f.parkTakes+heldPoll) {
+			if pauses := len(f.eventsOf(Paused)); (pauses == 0) != (rate <= 500*mib) || build.lost > time.Duration(pauses)*(f.parkTakes+heldPoll) {
 				t.Errorf("it lost %v in %d pauses", build.lost, pauses)
 			}
 		})

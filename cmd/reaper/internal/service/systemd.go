@@ -16,7 +16,8 @@ import (
 const (
 	unitName = "reaper.service"
 	// dropInName sorts before the override.conf of "systemctl edit", so that the user's wins.
-	dropInName = unitName + ".d/10-install.conf"
+	dropInName     = unitName + ".d/10-install.conf"
+	paneDropInName = "tmux-spawn-.scope.d/10-reaper.conf"
 	// exitedItself is CLD_EXITED, as opposed to an end by a signal.
 	exitedItself = 1
 )
@@ -68,6 +69,9 @@ func (s *systemd) Install(ctx context.Context, o Options) error {
 		if err := s.writeUnit(b, c); err != nil {
 			return fmt.Errorf("write %s: %w", unitName, err)
 		}
+		if err := s.protectPanes(b, o); err != nil {
+			return fmt.Errorf("write %s: %w", paneDropInName, err)
+		}
 		if _, _, err := b.EnableUnitFilesContext(ctx, []string{unitName}, false, true); err != nil {
 			return fmt.Errorf("enable %s: %w", unitName, err)
 		}
@@ -107,6 +111,14 @@ func (s *systemd) writeUnit(b bus, c command) error {
 	return writeFile(filepath.Join(dir, unitName), contrib.Unit)
 }
 
+func (s *systemd) protectPanes(b bus, o Options) error {
+	dir, err := s.unitDir(b)
+	if err != nil || o.DryRun {
+		return err
+	}
+	return writeFile(filepath.Join(dir, paneDropInName), paneDropIn)
+}
+
 // restart returns once the daemon has said that it is ready, as the unit is of Type=notify.
 func (s *systemd) restart(ctx context.Context, b bus) error {
 	// This lifts a limit on starts. It fails for a unit that is not loaded, and so has none.
@@ -136,11 +148,15 @@ func (s *systemd) Uninstall(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		dropIn := filepath.Join(dir, dropInName)
-		if err := errors.Join(removeFile(filepath.Join(dir, unitName)), removeFile(dropIn)); err != nil {
+		if err := removeFile(filepath.Join(dir, unitName)); err != nil {
 			return err
 		}
-		_ = os.Remove(filepath.Dir(dropIn)) // stays if it holds the user's own drop-ins
+		for _, name := range []string{dropInName, paneDropInName} {
+			if err := removeFile(filepath.Join(dir, name)); err != nil {
+				return err
+			}
+			_ = os.Remove(filepath.Join(dir, filepath.Dir(name))) // stays if it holds the user's own drop-ins
+		}
 		return b.ReloadContext(ctx)
 	})
 }

@@ -142,7 +142,15 @@ func TestSystemdInstallUpgradeUninstall(t *testing.T) {
 		t.Errorf("the status is %+v, and the unit:\n%s", status, unit)
 	}
 
+	forPanes := filepath.Join(fake.unitDir, paneDropInName)
+	if _, err := os.Stat(forPanes); err == nil {
+		t.Error("a service that only observes changed tmux's scopes")
+	}
+
 	must(t, s.Install(t.Context(), Options{Executable: "/new/reaper"}))
+	if text, _ := os.ReadFile(forPanes); !strings.HasSuffix(string(text), "[Scope]\nOOMPolicy=continue\n") {
+		t.Errorf("tmux's scopes get %q", text)
+	}
 	if !strings.Contains(fake.with, "\nExecStart=\"/new/reaper\" \"run\"\n") {
 		t.Errorf("after an upgrade the daemon runs with:\n%s", fake.with)
 	}
@@ -233,6 +241,8 @@ func TestDropInKeepsTextAsText(t *testing.T) {
 	want := `[Service]
 ExecStart=
 ExecStart="/bin/sh" "-c" "exec \"$$@\"" "sh" "/it's 100%%/reaper" "run" "--config" "/a \"b\"\\ $$HOME $${X} %%h.toml"
+ExecStopPost=
+ExecStopPost=-"/bin/sh" "-c" "exec \"$$@\"" "sh" "/it's 100%%/reaper" "brake-release"
 UnsetEnvironment=HOME
 Environment="PATH=/a b:/$c"
 UnsetEnvironment=SHELL

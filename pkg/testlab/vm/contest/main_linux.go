@@ -1,6 +1,6 @@
-// Contest runs a build that needs the memory of idle sessions, once for each fill
-// rate that it is given, and prints a table row for each. scripts/vm/job.sh starts
-// it in the guest, with earlyoom or systemd-oomd running when it is their turn.
+// Contest runs a build that needs the memory of idle sessions, once for each load
+// that it is given, and prints a table row for each. scripts/vm/job.sh starts it
+// in the guest, with earlyoom or systemd-oomd running when it is their turn.
 package main
 
 import (
@@ -8,9 +8,6 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,12 +18,6 @@ import (
 const (
 	idleSessions = 4
 	sessionMiB   = 140
-	buildMiB     = 896
-	buildWorkers = 14
-	// firstCheck is the average wait for a check that comes every 60 s.
-	firstCheck = 30 * time.Second
-	// hangsAfter is how long a build may take. The slowest needs 29 s.
-	hangsAfter = time.Minute
 )
 
 var (
@@ -42,8 +33,9 @@ func main() {
 	err := lab.Run(func(t lab.T) {
 		a := &arena{Guest: vm.New(t, vm.InSlice, lab.WithEnv(fmt.Sprint("STANDIN_HOLD_MIB=", sessionMiB))), t: t}
 		a.Limit(vm.Agents, "MemoryMax="+*capSize)
-		for _, rate := range flag.Args() {
-			a.play(rate)
+		a.Set("metrics.listen", "127.0.0.1:0")
+		for _, load := range flag.Args() {
+			a.play(load)
 		}
 	})
 	if err != nil {
@@ -58,28 +50,22 @@ type arena struct {
 	sessions [idleSessions + 1]*lab.Agent
 }
 
-func (a *arena) play(rate string) {
+func (a *arena) play(load string) {
 	a.reset()
-	stop := a.defend()
+	stop := a.defend(load)
+	command := a.command(load)
 
 	stalledBefore := a.stalled()
-	build, took := a.build(rate)
+	outcome, achieved := a.build(command)
 	stalled := a.stalled() - stalledBefore
-	stop()
+	paused, story := stop()
 
-	outcome := "killed"
-	if _, finished := build["finished"]; finished {
-		outcome = "finished"
-	} else if took > hangsAfter-time.Second {
-		outcome = "hung"
+	lost, resumed := a.count()
+	fmt.Printf("| %-12s | %-7s | %8s | %-9s | %6d | %9d | %5.1f s | %6s |\n",
+		*defence, load, achieved, outcome, lost, resumed, stalled.Seconds(), paused)
+	if lost > 0 || outcome != finished && outcome != ended || stalled > 3*time.Second {
+		fmt.Print(story)
 	}
-	achieved := "?"
-	if seconds, ok := build["half"]; ok {
-		achieved = fmt.Sprintf("%.0f", buildMiB/2/seconds)
-	}
-	killed, resumed := a.count()
-	fmt.Printf("| %-12s | %5s | %8s | %-8s | %6d | %9d | %5.1f s |\n",
-		*defence, rate, achieved, outcome, killed, resumed, stalled.Seconds())
 }
 
 // reset starts each round afresh.
@@ -104,53 +90,25 @@ func (a *arena) reset() {
 	group.Wait()
 }
 
-// defend starts what the user must start, and returns how to stop it.
-func (a *arena) defend() (stop func()) {
+// defend starts what the user must start. stop returns the time for which reaper paused the build, and its log.
+func (a *arena) defend(load string) (stop func() (paused, story string)) {
 	switch *defence {
 	case "systemd-oomd":
 		a.Limit(vm.Agents, "ManagedOOMMemoryPressure=kill", "ManagedOOMMemoryPressureLimit=10%")
 	case "reaper":
+		if a.Set("pressure.last_resort", "off"); load == runaway {
+			a.Set("pressure.last_resort", "end")
+		}
 		daemon := a.Daemon()
 		a.WaitReady(a.sessions[:idleSessions]...)
-		return func() {
-			daemon.Stop()
+		return func() (paused, story string) {
+			paused = fmt.Sprintf("%.1f s", daemon.Metric("reaper_brake_seconds_total"))
+			story = daemon.Stop().Stderr
 			a.Reaper("park-now") // nothing is due, but it finishes what a hang interrupted, as the next survey would
+			return paused, story
 		}
 	}
-	return func() {}
-}
-
-// build runs the build in a pane to its end, and returns the marks that it printed.
-func (a *arena) build(rate string) (marks map[string]float64, took time.Duration) {
-	output := filepath.Join(a.Home, "build-"+rate+".log")
-	pane := a.Shell(lab.Bash)
-	shell, err := strconv.Atoi(pane.Format("#{pane_pid}"))
-	if err != nil {
-		a.t.Fatalf("the pane's pid: %v", err)
-	}
-	pane.Run(fmt.Sprintf("exec hog -size %d -workers %d -rate %s -limit %v >%s", buildMiB, buildWorkers, rate, hangsAfter, output))
-	a.Until("the build to start", func() bool { _, started := readMarks(output)["started"]; return started })
-
-	start := time.Now()
-	check := start.Add(firstCheck)
-	a.Until("the build to end", func() bool {
-		if *defence == "reaper-60s" && time.Now().After(check) {
-			check = check.Add(time.Minute)
-			a.Reaper("park-now")
-		}
-		return !lab.Alive(shell)
-	})
-	return readMarks(output), time.Since(start)
-}
-
-func readMarks(path string) map[string]float64 {
-	marks := map[string]float64{}
-	text, _ := os.ReadFile(path) // it may not be there yet
-	for line := range strings.Lines(string(text)) {
-		name, seconds, _ := strings.Cut(strings.TrimSpace(line), " ")
-		marks[name], _ = strconv.ParseFloat(seconds, 64) // not every mark has a time
-	}
-	return marks
+	return func() (string, string) { return "", "" }
 }
 
 // stalled is how long, since boot, at least one task has waited for memory.
@@ -160,7 +118,7 @@ func (a *arena) stalled() time.Duration {
 
 // count sorts the sessions that have ended. Enter is pressed in the pane of each
 // that was parked, and the contest fails unless that brings its conversation back.
-func (a *arena) count() (killed, resumed int) {
+func (a *arena) count() (lost, resumed int) {
 	status := a.Status()
 	var group sync.WaitGroup
 	for _, session := range a.sessions {
@@ -168,13 +126,13 @@ func (a *arena) count() (killed, resumed int) {
 		case session.Alive():
 		case status.Of(session).State == "parked":
 			if resumed++; status.Of(session).Warning != "" {
-				killed++ // in mid-park
+				lost++ // in mid-park
 			}
 			group.Go(func() { session.Resume() })
 		default:
-			killed++
+			lost++
 		}
 	}
 	group.Wait()
-	return killed, resumed
+	return lost, resumed
 }

@@ -1,8 +1,8 @@
 // Hog plays a build: workers that between them fill memory at a steady rate, and
 // that all need their share at the same moment. It fails if one is killed.
 //
-// It prints "started" when the workers begin, "half SECONDS" and "full SECONDS"
-// as they get there, and "finished" once they have ended.
+// It prints "started" when the workers begin, "rate MIB/S" when they are a quarter
+// full, "full SECONDS" when they are full, and "finished" once they have ended.
 package main
 
 import (
@@ -26,6 +26,7 @@ var (
 	workers  = flag.Int("workers", 1, "processes to share the work")
 	hold     = flag.Duration("hold", time.Second, "how long to keep it all")
 	limit    = flag.Duration("limit", time.Hour, "how long the workers may take before they are killed")
+	huge     = flag.Bool("huge", false, "ask for huge pages, which fill many times faster")
 	isWorker = flag.Bool("worker", false, "be one of the workers")
 )
 
@@ -40,7 +41,7 @@ func main() {
 	}
 }
 
-// worker writes a byte when it is ready, half full and full. It starts on
+// worker writes a byte when it is ready, a quarter full and full. It starts on
 // reading one, and ends with its input.
 type worker struct {
 	*exec.Cmd
@@ -76,12 +77,14 @@ func build() (err error) {
 			return err
 		}
 	}
-	for _, mark := range []string{"half", "full"} {
-		if err := hearFrom(crew); err != nil {
-			return err
-		}
-		fmt.Println(mark, time.Since(start).Seconds())
+	if err := hearFrom(crew); err != nil {
+		return err
 	}
+	fmt.Println("rate", float64(*size)/4/time.Since(start).Seconds())
+	if err := hearFrom(crew); err != nil {
+		return err
+	}
+	fmt.Println("full", time.Since(start).Seconds())
 	time.Sleep(*hold)
 	for _, w := range crew {
 		if err := errors.Join(w.orders.Close(), w.Wait()); err != nil {
@@ -122,10 +125,15 @@ func dieAfter(d time.Duration) error {
 
 func work() error {
 	const step = 2 << 20
-	share := *size << 20 / *workers
+	share := *size << 20 / *workers &^ (4*os.Getpagesize() - 1)
 	memory, err := syscall.Mmap(-1, 0, share, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
 	if err != nil {
 		return err
+	}
+	if *huge {
+		if err := unix.Madvise(memory, unix.MADV_HUGEPAGE); err != nil {
+			return err
+		}
 	}
 	fmt.Print(".")
 	if _, err := os.Stdin.Read(make([]byte, 1)); err != nil {
@@ -141,7 +149,7 @@ func work() error {
 		if filled%step == 0 {
 			time.Sleep(time.Duration(seconds*float64(filled)/float64(share)*float64(time.Second)) - time.Since(start))
 		}
-		if filled == share/2 || filled == share {
+		if filled == share/4 || filled == share {
 			fmt.Print(".")
 		}
 	}
