@@ -111,5 +111,6 @@ Begin with "reaper list", which changes nothing.`,
 	root.SetHelpCommandGroupID("Set up:")
 	root.SetCompletionCommandGroupID("Set up:")
 	root.AddCommand(a.settleCommand(), a.manCommand())
+	root.AddCommand(a.brakeCommands()...)
 	return root
 }

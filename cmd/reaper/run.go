@@ -55,6 +55,10 @@ func (a *app) runDaemon(ctx context.Context, log *zap.Logger, dryRun bool) error
 	if err := a.open(log); err != nil {
 		return err
 	}
+	guard, err := a.guardCommand()
+	if err != nil {
+		return err
+	}
 	// The heap is a megabyte or two, so collecting it sooner costs next to nothing.
 	debug.SetGCPercent(50)
 
@@ -81,7 +85,7 @@ func (a *app) runDaemon(ctx context.Context, log *zap.Logger, dryRun bool) error
 	}()
 	return a.Run(ctx, reaper.DaemonOptions{
 		DryRun: dryRun, Version: buildVersion(), Supervisor: notifier, Reload: reloads,
-		Metrics: server.Metrics, Serving: server.address,
+		Metrics: server.Metrics, Serving: server.address, BrakeGuard: guard,
 	})
 }
 

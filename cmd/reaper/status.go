@@ -106,6 +106,8 @@ func shortStatus(status reaper.Status) string {
 		parts = append(parts, "stalled")
 	case d.Paused:
 		parts = append(parts, "paused")
+	case d.Braking:
+		parts = append(parts, "braking")
 	}
 	return strings.Join(parts, " · ")
 }
@@ -170,7 +172,7 @@ func daemonLine(d reaper.DaemonStatus) string {
 	if d.Paused {
 		line += "\n" + pausedLine
 	}
-	return line
+	return line + brakeLine(d)
 }
 
 const pausedLine = `Automatic parking is off; "reaper auto on" turns it back on.`

@@ -21,6 +21,15 @@ type Snapshot struct {
 	Every        time.Duration `json:"every_ns"`
 	NextSchedule time.Time     `json:"next_schedule,omitzero"`
 	Sightings    []Sighting    `json:"sightings"`
+	Brake        Brake         `json:"brake,omitzero"`
+}
+
+// Brake is what the daemon's brake did last.
+type Brake struct {
+	// On is set while something is paused.
+	On     bool      `json:"on,omitempty"`
+	At     time.Time `json:"at"`
+	Detail string    `json:"detail"`
 }
 
 // Sighting is what one survey hands the next about a live session.

@@ -243,6 +243,8 @@ func (f *fake) Kill(id proctree.ID) error {
 	return f.on(id.PID, func(p *process) { f.free += p.memory; delete(f.processes, id.PID) })
 }
 
+func (f *fake) CanTrace() bool { return f.tracing }
+
 func (f *fake) Prepare() error { return nil }
 
 func (f *fake) Renew() (err error) {

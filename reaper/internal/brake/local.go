@@ -93,6 +93,7 @@ func (l *local) identify(p proctree.Process) Role {
 	return Ordinary
 }
 
+func (*local) CanTrace() bool                                { return pause.CanTrace() }
 func (*local) Lookup(pid int) (proctree.Process, error)      { return proctree.Lookup(pid) }
 func (*local) Group(pid int) pressure.Group                  { return pressure.GroupOf(pid) }
 func (*local) PaneScope(pid int) (dir string, members []int) { return pause.PaneScope(pid) }

@@ -19,7 +19,8 @@ type Machine interface {
 	Memory(proctree.ID) (int64, error)
 	Role(proctree.Process) Role
 	Group(pid int) pressure.Group
-	// PaneScope and Signs are as in package pause.
+	// These three are as in package pause.
+	CanTrace() bool
 	PaneScope(pid int) (dir string, members []int)
 	Signs(pid int) (pause.Signs, error)
 	// SetOOMScore sets a process's oom_score_adj, and returns what it was.

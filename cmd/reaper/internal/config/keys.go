@@ -59,6 +59,8 @@ func (c *Config) generalKeys(cpuQuiet *time.Duration) keys {
 			{name: "park_below", value: bind(&p.ParkBelow, pressure.Line{}, headroom)},
 			{name: "refuse_below", value: bind(&p.RefuseBelow, pressure.Line{}, headroom)},
 			{name: "budget", value: bind(&p.Budget, 0, orOff(0, parseBudget, units.ExactSize))},
+			{name: "brake", value: bind(&p.Brake, 30*time.Second, orOff(0, parseInterval, units.ExactDuration))},
+			{name: "last_resort", value: bind(&p.LastResort, reaper.LastResortOff, oneOf(reaper.LastResortOff, reaper.LastResortEnd))},
 		}),
 		section("survey", keys{
 			{name: "every", value: bind(&c.Survey.Every, time.Minute, interval)},

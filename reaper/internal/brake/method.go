@@ -1,0 +1,19 @@
+package brake
+
+import (
+	"slices"
+
+	"github.com/reaper/reaper/pkg/proctree"
+)
+
+// MethodFor returns how a command in a pane would be paused, were it to grow now.
+func MethodFor(machine Machine, table *proctree.Table, pane Pane) Method {
+	dir, _ := machine.PaneScope(pane.Root)
+	switch {
+	case dir != "" && !slices.ContainsFunc(table.Tree(pane.Root), func(p proctree.Process) bool { return machine.Role(p) != Ordinary }):
+		return Freezer
+	case machine.CanTrace():
+		return Tracing
+	}
+	return Signals
+}
