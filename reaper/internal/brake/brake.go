@@ -27,9 +27,9 @@ type Outlook struct {
 	Settings
 	// Read takes a reading of memory.
 	Read func() []pressure.Scope
-	// Sockets are those of the tmux servers whose panes may be paused.
-	Sockets []string
-	// Spared are the panes of the sessions that are being parked, or are about to be.
+	// Servers are the tmux servers whose panes may be paused, as the last survey saw them.
+	Servers []Listing
+	// Spared are the panes of the sessions that are being parked.
 	Spared []tmuxctl.Ref
 	// Helps reports whether parks are under way, or can begin, that relieve a scope which is short.
 	Helps func(pressure.Scope) bool
@@ -46,8 +46,10 @@ type Brake struct {
 
 	// The rest is Run's own.
 	controller controller
-	panes      paneList
+	listings   listings
 	growth     growth
+	// knownAt is when growth was last true to life. A pause keeps it so.
+	knownAt time.Time
 	// paused are the jobs of the present stretch, and held their processes.
 	paused []Job
 	held   map[proctree.ID]Method
@@ -62,7 +64,8 @@ type Brake struct {
 func New(machine Machine, pauser Pauser, report func(Event)) *Brake {
 	b := &Brake{
 		machine: machine, pauser: pauser, report: report, changed: make(chan struct{}, 1),
-		held: map[proctree.ID]Method{}, marked: map[proctree.ID]int{},
+		listings: listings{asked: map[tmuxctl.Server]time.Time{}},
+		held:     map[proctree.ID]Method{}, marked: map[proctree.ID]int{},
 	}
 	b.outlook.Store(&Outlook{})
 	return b
@@ -79,7 +82,7 @@ func (b *Brake) Update(outlook Outlook) {
 
 // Run works the brake until ctx is done, and leaves nothing paused.
 func (b *Brake) Run(ctx context.Context) {
-	defer b.panes.wait()
+	defer b.listings.asking.Wait()
 	for {
 		var next <-chan time.Time
 		if outlook := b.outlook.Load(); outlook.Settings == (Settings{}) {
@@ -99,11 +102,12 @@ func (b *Brake) Run(ctx context.Context) {
 
 // turn reads memory, acts on it, and returns how long to wait.
 func (b *Brake) turn(ctx context.Context, outlook *Outlook) time.Duration {
+	b.listings.watch(outlook.Servers)
 	if b.controller.on() {
 		if err := b.pauser.Renew(); err != nil {
 			b.fail(err)
 			b.release(Interrupted)
-		} else if slices.ContainsFunc(b.paused, func(j Job) bool { return slices.Contains(outlook.Spared, j.Pane.Ref) }) {
+		} else if !b.stillAllowed(outlook) {
 			b.release(Interrupted)
 		}
 	}
@@ -111,41 +115,44 @@ func (b *Brake) turn(ctx context.Context, outlook *Outlook) time.Duration {
 	if orders.release != "" {
 		b.release(orders.release)
 	}
-	if orders.release == RoomMade {
-		b.fail(b.pauser.Prepare()) // the build may be far from done
+	if orders.unmark {
+		b.unmark()
 	}
 	if orders.calm {
 		b.standDown(RoomMade)
 	}
+	// At the fastest rates, even a look takes too long when the growers are known.
+	if len(orders.pause) > 0 && !b.controller.on() && time.Since(b.knownAt) < lead {
+		jobs, _ := b.growers(ctx, outlook)
+		b.pause(orders.pause, jobs)
+	}
 	if orders.look {
 		b.look(ctx, outlook, orders)
+	}
+	if orders.prepare {
+		b.fail(b.pauser.Prepare())
 	}
 	return b.controller.wait()
 }
 
 // look finds the growers, and does to them what was ordered.
 func (b *Brake) look(ctx context.Context, outlook *Outlook, orders orders) {
-	current := b.panes.refresh(ctx, b.machine, outlook.Sockets)
-	if len(orders.mark) == 0 && outlook.Limit > 0 {
-		b.fail(b.pauser.Prepare())
-	}
-	if !current {
-		return
+	var servers []int
+	for _, listing := range outlook.Servers {
+		servers = append(servers, listing.Server.PID)
 	}
 	began := time.Now()
-	table, err := b.machine.Processes()
-	if err != nil {
-		b.fail(err)
-		return
+	processes, err := b.machine.Processes(servers)
+	b.fail(err)
+	b.growth.measure(processes, time.Now())
+	jobs, all := b.growers(ctx, outlook)
+	if b.knownAt = time.Now(); all || len(orders.pause)+len(orders.mark)+len(orders.end) == 0 {
+		b.controller.looked(began, b.knownAt) // otherwise the orders stand
 	}
-	jobs := b.growth.scan(b.machine, table, b.panes.without(outlook.Spared), time.Now())
-	b.controller.looked(began, time.Now())
 
-	for _, scope := range orders.pause {
-		b.pause(table, scope, within(scope, jobs))
-	}
+	b.pause(orders.pause, jobs)
 	// What is paused does no harm. What could not be is treated as if parks were no help.
-	jobs = slices.DeleteFunc(jobs, func(j job) bool { return !slices.ContainsFunc(j.growers, b.running) })
+	jobs = slices.DeleteFunc(jobs, func(j job) bool { return !j.pane.listed() || !slices.ContainsFunc(j.growers, b.running) })
 	for _, scope := range slices.Concat(orders.pause, orders.mark) {
 		b.mark(within(scope, jobs))
 	}
@@ -154,40 +161,80 @@ func (b *Brake) look(ctx context.Context, outlook *Outlook, orders orders) {
 	}
 }
 
+// growers returns the growing jobs, less any of whose pane tmux is about to tell more.
+func (b *Brake) growers(ctx context.Context, outlook *Outlook) (jobs []job, all bool) {
+	jobs = b.growth.jobs(b.machine, func(root proctree.Process) (Pane, bool) { return b.paneOf(outlook, root) })
+	found := len(jobs)
+	jobs = slices.DeleteFunc(jobs, func(j job) bool { return b.listings.confirm(ctx, b.machine, j.pane) })
+	return jobs, len(jobs) == found
+}
+
+func (b *Brake) paneOf(outlook *Outlook, root proctree.Process) (pane Pane, allowed bool) {
+	for _, listing := range outlook.Servers {
+		if listing.Server.PID == root.Parent {
+			pane, allowed = b.listings.of(listing.Server).paneOf(root)
+			return pane, allowed && !slices.Contains(outlook.Spared, pane.Ref)
+		}
+	}
+	return Pane{}, false
+}
+
+// stillAllowed checks the paused jobs against what has been learnt of their panes since.
+func (b *Brake) stillAllowed(outlook *Outlook) bool {
+	for i, j := range b.paused {
+		if root, alive := b.growth.table.Get(j.Pane.Root); alive {
+			pane, allowed := b.paneOf(outlook, root)
+			if b.paused[i].Pane = pane; !allowed {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 func (b *Brake) running(p grower) bool { return b.held[p.ID] == "" }
 
 func within(scope pressure.Scope, jobs []job) []job {
 	return slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return !scope.Holds(j.group) })
 }
 
-// pause pauses jobs, as far as that can be done unnoticed.
-func (b *Brake) pause(table *proctree.Table, scope pressure.Scope, jobs []job) {
-	var fresh []Job
-	for _, j := range jobs {
-		method, err := holder{b.machine, b.pauser, table, b.held}.hold(j)
-		b.fail(err)
-		if described := j.describe(method); method != "" && !slices.ContainsFunc(b.paused, described.same) {
-			b.paused, fresh = append(b.paused, described), append(fresh, described)
-		}
-		if err != nil {
-			// Half a pause buys nothing.
-			b.release(Interrupted)
+// pause pauses the jobs in some scopes, as far as that can be done unnoticed.
+func (b *Brake) pause(scopes []pressure.Scope, jobs []job) {
+	for _, scope := range scopes {
+		if err := b.pauseFor(scope, within(scope, jobs)); err != nil {
+			b.fail(err)
+			b.release(Interrupted) // half a pause buys nothing
 			b.controller.rest(time.Now(), retryAfter)
 			return
+		}
+	}
+}
+
+func (b *Brake) pauseFor(scope pressure.Scope, jobs []job) error {
+	var fresh []Job
+	for _, j := range jobs {
+		method, err := holder{b.machine, b.pauser, b.growth.table, b.held}.hold(j)
+		if err != nil {
+			return err
+		}
+		if described := j.describe(method); method != "" && !slices.ContainsFunc(slices.Concat(b.paused, fresh), described.same) {
+			fresh = append(fresh, described)
 		}
 	}
 	if len(b.held) > 0 {
 		b.controller.engage(time.Now(), scope)
 	}
-	if len(fresh) > 0 {
+	if b.paused = append(b.paused, fresh...); len(fresh) > 0 {
 		b.report(Event{Kind: Paused, Scope: scope, Rate: b.controller.rate(scope), Jobs: fresh})
 	}
+	return nil
 }
 
 func (b *Brake) release(why Reason) {
 	b.fail(b.pauser.Release())
 	lasted := b.controller.disengage(time.Now())
 	if len(b.paused) > 0 {
+		b.knownAt = time.Now()
 		b.report(Event{Kind: Released, Why: why, Lasted: lasted, Jobs: b.paused})
 	}
 	b.paused = nil

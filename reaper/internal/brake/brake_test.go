@@ -73,8 +73,18 @@ func TestWhatIsPausedAndHow(t *testing.T) {
 		"in a spared pane": {changed(func(f *fake, _ *process) {
 			f.outlook.Spared = []tmuxctl.Ref{f.panes[1].Ref}
 		}), [3]Method{}},
-		"in a pane that is not known": {changed(func(f *fake, _ *process) { f.tmuxHangs = true }), [3]Method{}},
-		"under a reused pid":          {changed(func(f *fake, _ *process) { f.panes[1].Server.PID++ }), [3]Method{}},
+		"opted out since the survey": {changed(func(f *fake, _ *process) {
+			f.surveyed()
+			f.panes[1].OptsOut, f.tmuxTakes = true, listingWait/2
+		}), [3]Method{}},
+		"in a new pane, with tmux starved": {func(f *fake) *process {
+			f.surveyed()
+			f.tmuxTakes = time.Hour
+			p := worker(f)
+			f.processes[p.Session].Started = time.Now()
+			return p
+		}, [3]Method{Freezer, Tracing, Signals}},
+		"in a popup": {changed(func(f *fake, _ *process) { f.panes = f.panes[:1] }), [3]Method{}},
 	} {
 		for i, want := range test.want {
 			bubble(t, fmt.Sprint(name, "/", i), func(t *testing.T, f *fake) {
@@ -87,7 +97,7 @@ func TestWhatIsPausedAndHow(t *testing.T) {
 					}
 				})
 				for _, p := range f.processes {
-					if p.lost > 0 && (p == bystander || p.role != Ordinary) {
+					if p.lost > 0 && (p == bystander || p.role != Ordinary || p == grower && want == "") {
 						t.Errorf("%s was paused", p.Name)
 					}
 				}
@@ -108,6 +118,17 @@ func TestShellWithJobControlStopsBeforeItsCommand(t *testing.T) {
 		f.run(t, 3*time.Second)
 		if want := []int{shell.PID, build.PID, worker.PID}; !slices.Equal(f.stops, want) {
 			t.Errorf("stopped %v, want %v", f.stops, want)
+		}
+	})
+}
+
+func TestPauseEndsWhenTmuxSaysThatItsPaneOptsOut(t *testing.T) {
+	bubble(t, "late", func(t *testing.T, f *fake) {
+		build := f.command(f.shell(), "build").grows(2*gib, 4*gib)
+		f.surveyed()
+		f.panes[0].OptsOut, f.tmuxTakes, f.parkTakes = true, 2*time.Second, time.Minute
+		if f.run(t, 10*time.Second); build.lost == 0 || build.lost > f.tmuxTakes {
+			t.Errorf("it lost %v: %v", build.lost, f.events)
 		}
 	})
 }

@@ -3,6 +3,7 @@ package brake
 import (
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/reaper/reaper/pressure"
@@ -21,6 +22,8 @@ const (
 	lead = time.Second
 	// smoothing is the time over which a rate is averaged. Memory is taken in bursts.
 	smoothing = 200 * time.Millisecond
+	// brisk is the rate from which the processes are watched near a line, though no pause is due.
+	brisk = 32 << 20
 	// noise is the least fall in free memory that is worth a look at the processes.
 	noise = 4 << 20
 
@@ -30,7 +33,7 @@ const (
 	heldPoll = min(25*time.Millisecond, pause.RenewEvery)
 	// idleLook is the time between looks at the processes while no pause is due.
 	idleLook = 250 * time.Millisecond
-	// calmAfter is how long after the last look a shortage is over.
+	// calmAfter is how long memory must be far from a line for the brake to stand down.
 	calmAfter = time.Minute
 	// retryAfter is the rest after a pause that failed.
 	retryAfter = 250 * time.Millisecond
@@ -79,6 +82,9 @@ func (g *gauge) threatened(in time.Duration) bool {
 	return g.reaches(g.wall(), parkTime+in) && g.reaches(g.brakeLine(), in)
 }
 
+// near reports whether the worst rate would leave no time to get ready.
+func (g *gauge) near() bool { return g.Sized && g.Free()-g.brakeLine() < worstRate/4 }
+
 func (g *gauge) exhausted(in time.Duration) bool {
 	return g.Sized && g.Level == pressure.Critical && g.reaches(g.lastLine(), in)
 }
@@ -87,8 +93,12 @@ func (g *gauge) exhausted(in time.Duration) bool {
 type orders struct {
 	// release, unless it is empty, ends the pause.
 	release Reason
+	// unmark is set while nothing is short.
+	unmark bool
 	// calm is set once, when a shortage is long over.
 	calm bool
+	// prepare is set when a pause may soon be needed, and its guard should be running.
+	prepare bool
 	// look is set when the growers are to be found. Those in the scopes below are then
 	// paused, marked for the kernel to kill first, or ended.
 	look             bool
@@ -103,7 +113,7 @@ type controller struct {
 	restUntil time.Time
 	lookedAt  time.Time
 	lookTook  time.Duration
-	// alert is set from the first call for a look until the calm.
+	// alert is when there was last cause for it, or zero after the calm.
 	alert time.Time
 }
 
@@ -121,8 +131,11 @@ func (c *controller) step(now time.Time, scopes []pressure.Scope, settings Setti
 		c.rest(now, settings.Limit)
 	}
 	if o.release != "" {
+		o.prepare = o.release == RoomMade // the build may be far from done
 		return o
 	}
+	o.unmark = !slices.ContainsFunc(gauges, func(g *gauge) bool { return g.Level > pressure.OK || g.Shortfall() > 0 })
+	near := slices.ContainsFunc(gauges, (*gauge).near)
 	lookDue := now.Sub(c.lookedAt) >= idleLook
 	for _, g := range gauges {
 		if g.Sized && g.crest-g.Free() < noise || !g.Sized && !lookDue {
@@ -138,10 +151,12 @@ func (c *controller) step(now time.Time, scopes []pressure.Scope, settings Setti
 		if settings.LastResort && g.exhausted(c.reaction()) {
 			o.end = append(o.end, g.Scope)
 		}
-		worthWatching := g.threatened(lead) || settings.LastResort && g.Level == pressure.Critical
-		o.look = o.look || worthWatching && lookDue
+		closing := g.threatened(lead) || settings.LastResort && g.Level == pressure.Critical
+		o.look = o.look || closing && lookDue || g.near() && g.rate >= brisk && now.Sub(c.lookedAt) >= lead
 	}
-	if o.look = o.look || len(o.pause) > 0 || len(o.end) > 0; o.look || c.on() {
+	// The first look is the costly one, so it is taken on coming near a line.
+	o.look = o.look || len(o.pause) > 0 || len(o.end) > 0 || near && c.alert.IsZero()
+	if o.prepare = o.look && settings.Limit > 0; o.look || near || c.on() {
 		c.alert = now
 	} else if o.calm = !c.alert.IsZero() && now.Sub(c.alert) >= calmAfter; o.calm {
 		c.alert = time.Time{}

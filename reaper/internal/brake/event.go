@@ -1,6 +1,7 @@
 package brake
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -70,10 +71,10 @@ type Job struct {
 	BesideAgent bool
 }
 
-func (j Job) same(other Job) bool { return j.Pane.Ref == other.Pane.Ref && j.Name == other.Name }
+func (j Job) same(other Job) bool { return j.Pane.Root == other.Pane.Root && j.Name == other.Name }
 
 func (j Job) String() string {
-	return fmt.Sprintf("%s (%s)", plain.Line(j.Name), plain.Line(j.Pane.Target))
+	return fmt.Sprintf("%s (%s)", plain.Line(j.Name), cmp.Or(plain.Line(j.Pane.Target), "in a new pane"))
 }
 
 // String is the event as a line for the log.

@@ -49,7 +49,7 @@ type fake struct {
 	parkTakes     time.Duration
 	// scopes says whether panes have cgroups of their own, and tracing whether that is allowed.
 	scopes, tracing bool
-	tmuxHangs       bool
+	tmuxTakes       time.Duration
 	guardGone       bool
 	events          []Event
 	// stops is the pids that were sent SIGSTOP, in order.
@@ -77,7 +77,7 @@ func newFake() *fake {
 	}
 	f.brake = New(f, f, func(e Event) { f.with(func() { f.events = append(f.events, e) }) })
 	f.outlook = Outlook{
-		Settings: Settings{Limit: 30 * time.Second}, Sockets: []string{"socket"},
+		Settings: Settings{Limit: 30 * time.Second},
 		Read: func() (scopes []pressure.Scope) {
 			f.with(func() { scopes = append(scopes, host(f.free)) })
 			return scopes
@@ -127,11 +127,19 @@ func (p *process) grows(rate, want int64) *process {
 	return p
 }
 
+// surveyed gives the brake the panes as they are now, and as if that were a while ago.
+func (f *fake) surveyed() {
+	f.outlook.Servers = []Listing{{tmuxctl.Server{PID: server}, slices.Clone(f.panes), time.Now().Add(-time.Minute)}}
+}
+
 // run lets so much time pass, and checks that the brake leaves nothing behind when it is stopped.
 func (f *fake) run(t *testing.T, length time.Duration, atEnd ...func()) {
 	t.Helper()
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
+	if f.outlook.Servers == nil {
+		f.surveyed()
+	}
 	f.brake.Update(f.outlook)
 	running.Go(func() { f.brake.Run(ctx) })
 	const tick = 5 * time.Millisecond
@@ -172,21 +180,21 @@ func (f *fake) eventsOf(kind Kind) []Event {
 	return slices.DeleteFunc(slices.Clone(f.events), func(e Event) bool { return e.Kind != kind })
 }
 
-func (f *fake) Panes(ctx context.Context, _ string) ([]Pane, error) {
-	if f.tmuxHangs {
-		<-ctx.Done()
+func (f *fake) Panes(ctx context.Context, _ tmuxctl.Server) ([]Pane, error) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(f.tmuxTakes):
 	}
 	return f.panes, ctx.Err()
 }
 
-func (f *fake) Processes() (*proctree.Table, error) {
-	var all []proctree.Process
+func (f *fake) Processes([]int) (all []Process, err error) {
 	f.with(func() {
 		for _, pid := range slices.Sorted(maps.Keys(f.processes)) {
-			all = append(all, f.processes[pid].Process)
+			all = append(all, Process{f.processes[pid].Process, f.processes[pid].memory})
 		}
 	})
-	return proctree.NewTable(all), nil
+	return all, nil
 }
 
 // on changes or reads a process, unless it has gone.
@@ -204,11 +212,6 @@ func (f *fake) on(pid int, do func(*process)) (err error) {
 func (f *fake) Lookup(pid int) (found proctree.Process, err error) {
 	err = f.on(pid, func(p *process) { found = p.Process; found.Stopped = p.Stopped || p.held == Signals })
 	return found, err
-}
-
-func (f *fake) Memory(id proctree.ID) (bytes int64, err error) {
-	err = f.on(id.PID, func(p *process) { bytes = p.memory })
-	return bytes, err
 }
 
 func (f *fake) Role(of proctree.Process) (role Role) {

@@ -76,48 +76,55 @@ func (t trend) next(memory int64, now time.Time) trend {
 // growth compares the panes' processes from one scan to the next.
 type growth struct {
 	trends map[proctree.ID]trend
+	table  *proctree.Table
 	at     time.Time
 }
 
-// scan returns the jobs that are growing.
-func (g *growth) scan(machine Machine, table *proctree.Table, panes []Pane, now time.Time) (jobs []job) {
+// measure takes a scan.
+func (g *growth) measure(processes []Process, now time.Time) {
 	before := g.trends
 	if now.Sub(g.at) >= baselineLasts {
 		before = nil
 	}
-	g.trends, g.at = make(map[proctree.ID]trend, len(before)), now
-	members := membersOf(table, panes)
-	for _, pane := range panes {
-		for _, p := range members[pane.Root] {
-			memory, err := machine.Memory(p.ID)
-			if err != nil {
-				continue // it has gone
-			}
-			last, seen := before[p.ID]
-			// A build's workers are often too short-lived to be seen twice.
-			if !seen && now.Sub(p.Started) >= settled {
-				last.memory = memory
-			}
-			g.trends[p.ID] = last.next(memory, now)
+	g.trends, g.at = make(map[proctree.ID]trend, len(processes)), now
+	plain := make([]proctree.Process, len(processes))
+	for i, p := range processes {
+		last, seen := before[p.ID]
+		// A build's workers are often too short-lived to be seen twice.
+		if !seen && now.Sub(p.Started) >= settled {
+			last.memory = p.Memory
 		}
-		jobs = append(jobs, g.jobsIn(machine, table, pane, members[pane.Root])...)
+		g.trends[p.ID], plain[i] = last.next(p.Memory, now), p.Process
+	}
+	g.table = proctree.NewTable(plain)
+}
+
+// jobs returns those that were growing at the last scan, in the panes that allows lets through.
+func (g *growth) jobs(machine Machine, allows func(root proctree.Process) (Pane, bool)) (jobs []job) {
+	if g.table == nil {
+		return nil
+	}
+	all := g.table.All()
+	for _, root := range all {
+		if root.PID != root.Session {
+			continue
+		}
+		if pane, allowed := allows(root); allowed {
+			jobs = append(jobs, g.jobsIn(machine, pane, membersOf(g.table, all, root.PID))...)
+		}
 	}
 	return jobs
 }
 
-// membersOf returns each pane's processes, by its root, and each after its parent.
-func membersOf(table *proctree.Table, panes []Pane) map[int][]proctree.Process {
-	members := make(map[int][]proctree.Process, len(panes))
-	for _, pane := range panes {
-		// The listing may be old, and the pid another's.
-		if root, alive := table.Get(pane.Root); alive && root.Parent == pane.Server.PID {
-			members[pane.Root] = table.Tree(pane.Root)
-		}
-	}
+// membersOf returns a pane's processes, each after its parent.
+func membersOf(table *proctree.Table, all []proctree.Process, root int) []proctree.Process {
+	members := table.Tree(root)
 	// A process whose parent has gone is still in its pane's session.
-	for _, p := range table.All() {
-		if parent, _ := table.Get(p.Parent); members[p.Session] != nil && p.PID != p.Session && parent.Session != p.Session {
-			members[p.Session] = append(members[p.Session], table.Tree(p.PID)...)
+	for _, p := range all {
+		if p.Session == root && p.PID != root {
+			if parent, _ := table.Get(p.Parent); parent.Session != root {
+				members = append(members, table.Tree(p.PID)...)
+			}
 		}
 	}
 	return members
@@ -125,7 +132,7 @@ func membersOf(table *proctree.Table, panes []Pane) map[int][]proctree.Process {
 
 // jobsIn gathers a pane's growing processes into jobs. A job begins at the first
 // process of a process group, or just below an agent that shares its group.
-func (g *growth) jobsIn(machine Machine, table *proctree.Table, pane Pane, members []proctree.Process) []job {
+func (g *growth) jobsIn(machine Machine, pane Pane, members []proctree.Process) []job {
 	if g.gain(members) < leastGain {
 		return nil // as for nearly every pane, and roles are costly to tell
 	}
@@ -139,7 +146,7 @@ func (g *growth) jobsIn(machine Machine, table *proctree.Table, pane Pane, membe
 			continue
 		}
 		at, inJob := jobOf[p.Parent]
-		if parent, _ := table.Get(p.Parent); !inJob || parent.Group != p.Group {
+		if parent, _ := g.table.Get(p.Parent); !inJob || parent.Group != p.Group {
 			at, jobs = len(jobs), append(jobs, job{pane: pane})
 		}
 		jobOf[p.PID], jobs[at].processes = at, append(jobs[at].processes, p)

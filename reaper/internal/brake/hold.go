@@ -56,11 +56,14 @@ func (h holder) freeze(j job, running []proctree.Process) error {
 		return nil // there is no scope, or the job was forked before tmux had made it
 	}
 	var members []proctree.ID
-	inPane := membersOf(h.table, []Pane{j.pane})[j.pane.Root]
+	inPane := membersOf(h.table, h.table.All(), j.pane.Root)
 	for _, pid := range pids {
-		p, err := h.machine.Lookup(pid)
-		if err != nil {
-			continue // it has gone
+		p, known := h.table.Get(pid)
+		if !known {
+			var err error
+			if p, err = h.machine.Lookup(pid); err != nil {
+				continue // it has gone
+			}
 		}
 		// A daemon that was started here serves others, and may be a tmux server.
 		belongs := p.Session == j.pane.Root || slices.ContainsFunc(inPane, func(m proctree.Process) bool { return m.ID == p.ID })
@@ -79,15 +82,15 @@ func (h holder) freeze(j job, running []proctree.Process) error {
 // inForeground reports whether a job has its pane's keyboard, or was started by a
 // build tool that has. Otherwise someone may be using the pane for something else.
 func (h holder) inForeground(j job) bool {
-	first := j.processes[0]
+	first, _ := h.machine.Lookup(j.processes[0].PID)
 	parent, _ := h.table.Get(first.Parent)
-	return first.Session == j.pane.Root && (first.InForeground() || parent.Name == ninja && parent.InForeground())
+	return first.Session == j.pane.Root && (first.InForeground() || parent.Name == ninja && parent.Group == first.Foreground)
 }
 
 func (h holder) trace(_ job, running []proctree.Process) error {
 	var ids []proctree.ID
 	for _, p := range running {
-		if p.Mine && !p.Stopped {
+		if p.Mine {
 			ids = append(ids, p.ID)
 		}
 	}
@@ -120,9 +123,14 @@ func (h holder) stop(_ job, running []proctree.Process) error {
 // any parents that would notice. It returns none if that cannot be done.
 func (h holder) chainTo(p proctree.Process) []proctree.Process {
 	// One that its user has suspended is not ours to continue.
-	if signs, err := h.machine.Signs(p.PID); err != nil || signs.Traced || !p.Mine || p.Stopped || h.held[p.ID] != "" {
+	now, err := h.machine.Lookup(p.PID)
+	if err != nil || now.ID != p.ID || !now.Mine || now.Stopped || h.held[p.ID] != "" {
 		return nil
 	}
+	if signs, err := h.machine.Signs(p.PID); err != nil || signs.Traced {
+		return nil
+	}
+	p = now
 	parent, known := h.table.Get(p.Parent)
 	switch {
 	case !known:

@@ -21,6 +21,7 @@ import (
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pressure"
 	"github.com/reaper/reaper/reaper/internal/pause"
+	"github.com/reaper/reaper/tmuxctl"
 )
 
 func TestMain(m *testing.M) {
@@ -111,6 +112,13 @@ func (l *live) until(what string, condition func() bool) {
 	}
 }
 
+func (l *live) listing() Listing {
+	at := time.Now()
+	panes, err := tmuxctl.Panes(l.Context(), l.socket, Option)
+	l.check(err)
+	return Listing{panes[0].Server, PanesOf(panes), at}
+}
+
 // brake runs one on a host that is low and falls by 5 MiB at each reading.
 func (l *live) brake(tracing bool) {
 	var pauser Pauser = pause.New(filepath.Join(l.dir, "journal"), []string{filepath.Join(l.dir, "guard")})
@@ -125,7 +133,7 @@ func (l *live) brake(tracing bool) {
 	var readings int64
 	l.helps.Store(true)
 	b.Update(Outlook{
-		Settings: Settings{Limit: time.Minute}, Sockets: []string{l.socket},
+		Settings: Settings{Limit: time.Minute}, Servers: []Listing{l.listing()},
 		Helps: func(pressure.Scope) bool { return l.helps.Load() },
 		Read: func() []pressure.Scope {
 			readings++
@@ -225,13 +233,13 @@ func TestNoShellNoticesAPause(t *testing.T) {
 	}
 }
 
-func TestPaneThatOptsOutIsNotListed(t *testing.T) {
+func TestPaneCanOptOut(t *testing.T) {
 	t.Parallel()
 	l := newLive(t)
 	out := l.tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "sleep", "600")
 	l.tmux("set-option", "-p", "-t", out, Option, "Off")
-	panes, err := Local(nil).Panes(t.Context(), l.socket)
-	if err != nil || len(panes) != 1 || panes[0].ID == out {
+	panes, err := Local(nil).Panes(t.Context(), l.listing().Server)
+	if err != nil || len(panes) != 2 || panes[0].OptsOut || !panes[1].OptsOut {
 		t.Errorf("listed %v, %v", panes, err)
 	}
 }

@@ -15,19 +15,12 @@ import (
 	"github.com/reaper/reaper/tmuxctl"
 )
 
-// Option is the tmux option with which a pane, window, session or server opts out.
-const Option = "@reaper-brake"
-
-// OptsOut reports whether a value of Option turns the brake off.
-func OptsOut(value string) bool {
-	return slices.Contains([]string{"off", "no", "false", "0"}, strings.ToLower(strings.TrimSpace(value)))
-}
-
 // ownNames are those that reaper's commands run under.
 var ownNames = []string{"reaper", "park", "parked"}
 
 // local is the machine that reaper runs on.
 type local struct {
+	census
 	agents []agent.Agent
 	// roles holds what has been found out since rolesSince.
 	roles      map[program]Role
@@ -45,29 +38,15 @@ func Local(agents []agent.Agent) Machine {
 	return &local{agents: agents, roles: map[program]Role{}}
 }
 
-func (*local) Panes(ctx context.Context, socket string) (panes []Pane, err error) {
-	all, err := tmuxctl.Panes(ctx, socket, Option)
-	// A pane is listed once for each session that it is in, and any of them can opt out.
-	out := map[tmuxctl.Ref]bool{}
-	for _, p := range all {
-		out[p.Ref] = out[p.Ref] || p.Dead || OptsOut(p.Options[Option])
-	}
-	for _, p := range all {
-		if !out[p.Ref] {
-			panes = append(panes, Pane{Ref: p.Ref, Target: p.Target, TTY: p.TTY, Root: p.PID})
-		}
-	}
-	return panes, err
-}
-
-func (l *local) Processes() (*proctree.Table, error) {
-	if time.Since(l.rolesSince) >= settled {
-		l.roles, l.rolesSince = map[program]Role{}, time.Now()
-	}
-	return proctree.Snapshot()
+func (*local) Panes(ctx context.Context, server tmuxctl.Server) ([]Pane, error) {
+	panes, err := tmuxctl.Panes(ctx, server.Socket, Option)
+	return PanesOf(panes), err
 }
 
 func (l *local) Role(p proctree.Process) Role {
+	if time.Since(l.rolesSince) >= baselineLasts {
+		l.roles, l.rolesSince = map[program]Role{}, time.Now()
+	}
 	role, known := l.roles[program{p.ID, p.Name}]
 	if !known {
 		role = l.identify(p)
@@ -84,7 +63,7 @@ func (l *local) identify(p proctree.Process) Role {
 	if slices.ContainsFunc(l.agents, func(a agent.Agent) bool { return a.Traits().Name == p.Name }) {
 		return Agent
 	}
-	if p.TTY != 0 {
+	if p.TTY != 0 && readsTerminal(p) {
 		detail := proctree.Describe(p)
 		if slices.ContainsFunc(l.agents, func(a agent.Agent) bool { return a.Identify(detail) != agent.Stranger }) {
 			return Agent

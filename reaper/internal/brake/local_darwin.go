@@ -6,9 +6,24 @@ import (
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
-func (*local) Memory(id proctree.ID) (int64, error) {
-	usage, err := id.Usage()
-	return usage.Memory, err
+// census is empty here: one call gives the whole table.
+type census struct{}
+
+func (*census) Processes(servers []int) (inside []Process, err error) {
+	table, err := proctree.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	for _, server := range servers {
+		for _, p := range table.Tree(server) {
+			if usage, err := p.Usage(); err == nil {
+				inside = append(inside, Process{p, usage.Memory})
+			}
+		}
+	}
+	return inside, nil
 }
+
+func readsTerminal(proctree.Process) bool { return true }
 
 func (*local) SetOOMScore(proctree.ID, int) (int, error) { return 0, errors.ErrUnsupported }

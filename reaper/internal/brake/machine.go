@@ -11,12 +11,12 @@ import (
 
 // Machine is all that the brake asks of the outside, but for pausing.
 type Machine interface {
-	// Panes lists a server's live panes, less those that opt out. It alone may be slow.
-	Panes(ctx context.Context, socket string) ([]Pane, error)
-	Processes() (*proctree.Table, error)
+	// Panes lists a server's panes. It alone may be slow, and is called beside the rest.
+	Panes(context.Context, tmuxctl.Server) ([]Pane, error)
+	// Processes returns those with these pids and all below them, in order of pid.
+	// What changes without a change in size, such as Stopped, may be out of date.
+	Processes(servers []int) ([]Process, error)
 	Lookup(pid int) (proctree.Process, error)
-	// Memory is what a process's exit would free.
-	Memory(proctree.ID) (int64, error)
 	Role(proctree.Process) Role
 	Group(pid int) pressure.Group
 	// These three are as in package pause.
@@ -38,13 +38,10 @@ type Pauser interface {
 	Release() error
 }
 
-// Pane is a pane whose processes may be paused.
-type Pane struct {
-	tmuxctl.Ref
-	Target string
-	TTY    string
-	// Root is the pid of its first process.
-	Root int
+// Process is a process, and the memory that its exit would free.
+type Process struct {
+	proctree.Process
+	Memory int64
 }
 
 // Role is what a process is to the brake.

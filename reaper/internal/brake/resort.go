@@ -53,7 +53,7 @@ func (b *Brake) end(scope pressure.Scope, jobs []job) {
 	}
 	// One rise may be old news, and a job that has stopped growing is no runaway.
 	jobs = slices.DeleteFunc(jobs, func(j job) bool {
-		return !slices.ContainsFunc(j.growers, func(p grower) bool { return p.rises > 1 && p.grewAt.Equal(b.growth.at) })
+		return !slices.ContainsFunc(j.growers, func(p grower) bool { return p.rises > 1 && time.Since(p.grewAt) < idleLook })
 	})
 	var held int64
 	for _, j := range jobs {
