@@ -11,6 +11,7 @@ import (
 
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/reaper/internal/world"
 	"github.com/reaper/reaper/tmuxctl"
 )
 
@@ -37,8 +38,8 @@ type Outlook struct {
 
 // Brake is the goroutine that Run makes of it, and the way to tell that one things.
 type Brake struct {
-	machine Machine
-	pauser  Pauser
+	machine world.Growers
+	pauser  world.Pauser
 	report  func(Event)
 
 	outlook atomic.Pointer[Outlook]
@@ -61,10 +62,10 @@ type Brake struct {
 }
 
 // New returns a brake that does nothing before it has an outlook. report must not block.
-func New(machine Machine, pauser Pauser, report func(Event)) *Brake {
+func New(machine world.Growers, pauser world.Pauser, list Lister, report func(Event)) *Brake {
 	b := &Brake{
 		machine: machine, pauser: pauser, report: report, changed: make(chan struct{}, 1),
-		listings: listings{asked: map[tmuxctl.Server]time.Time{}},
+		listings: listings{list: list, asked: map[tmuxctl.Server]time.Time{}},
 		held:     map[proctree.ID]Method{}, marked: map[proctree.ID]int{},
 	}
 	b.outlook.Store(&Outlook{})
@@ -82,17 +83,18 @@ func (b *Brake) Update(outlook Outlook) {
 
 // Run works the brake until ctx is done, and leaves nothing paused.
 func (b *Brake) Run(ctx context.Context) {
+	b.fail(b.pauser.Recover())
 	defer b.listings.asking.Wait()
 	for {
 		var next <-chan time.Time
 		if outlook := b.outlook.Load(); outlook.Settings == (Settings{}) {
-			b.standDown(TurnedOff)
+			b.standDown()
 		} else {
 			next = time.After(b.turn(ctx, outlook))
 		}
 		select {
 		case <-ctx.Done():
-			b.standDown(TurnedOff)
+			b.standDown()
 			return
 		case <-b.changed:
 		case <-next:
@@ -107,7 +109,7 @@ func (b *Brake) turn(ctx context.Context, outlook *Outlook) time.Duration {
 		if err := b.pauser.Renew(); err != nil {
 			b.fail(err)
 			b.release(Interrupted)
-		} else if !b.stillAllowed(outlook) {
+		} else if !b.stillAllowed(ctx, outlook) {
 			b.release(Interrupted)
 		}
 	}
@@ -119,17 +121,17 @@ func (b *Brake) turn(ctx context.Context, outlook *Outlook) time.Duration {
 		b.unmark()
 	}
 	if orders.calm {
-		b.standDown(RoomMade)
+		b.standDown()
 	}
 	// At the fastest rates, even a look takes too long when the growers are known.
-	if len(orders.pause) > 0 && !b.controller.on() && time.Since(b.knownAt) < lead {
+	if orders.any() && !b.controller.on() && time.Since(b.knownAt) < lead {
 		jobs, _ := b.growers(ctx, outlook)
-		b.pause(orders.pause, jobs)
+		b.act(orders, jobs)
 	}
 	if orders.look {
 		b.look(ctx, outlook, orders)
 	}
-	if orders.prepare {
+	if orders.look && outlook.Limit > 0 {
 		b.fail(b.pauser.Prepare())
 	}
 	return b.controller.wait()
@@ -144,20 +146,26 @@ func (b *Brake) look(ctx context.Context, outlook *Outlook, orders orders) {
 	began := time.Now()
 	processes, err := b.machine.Processes(servers)
 	b.fail(err)
+	b.growth.carry(b.held, time.Now())
 	b.growth.measure(processes, time.Now())
 	jobs, all := b.growers(ctx, outlook)
-	if b.knownAt = time.Now(); all || len(orders.pause)+len(orders.mark)+len(orders.end) == 0 {
+	if b.knownAt = time.Now(); all || !orders.any() {
 		b.controller.looked(began, b.knownAt) // otherwise the orders stand
 	}
+	b.act(orders, jobs)
+}
 
+func (b *Brake) act(orders orders, jobs []job) {
 	b.pause(orders.pause, jobs)
 	// What is paused does no harm. What could not be is treated as if parks were no help.
 	jobs = slices.DeleteFunc(jobs, func(j job) bool { return !j.pane.listed() || !slices.ContainsFunc(j.growers, b.running) })
+	for _, scope := range orders.end {
+		if b.end(scope, within(scope, jobs)) {
+			return
+		}
+	}
 	for _, scope := range slices.Concat(orders.pause, orders.mark) {
 		b.mark(within(scope, jobs))
-	}
-	for _, scope := range orders.end {
-		b.end(scope, within(scope, jobs))
 	}
 }
 
@@ -165,7 +173,7 @@ func (b *Brake) look(ctx context.Context, outlook *Outlook, orders orders) {
 func (b *Brake) growers(ctx context.Context, outlook *Outlook) (jobs []job, all bool) {
 	jobs = b.growth.jobs(b.machine, func(root proctree.Process) (Pane, bool) { return b.paneOf(outlook, root) })
 	found := len(jobs)
-	jobs = slices.DeleteFunc(jobs, func(j job) bool { return b.listings.confirm(ctx, b.machine, j.pane) })
+	jobs = slices.DeleteFunc(jobs, func(j job) bool { return b.listings.confirm(ctx, j.pane) })
 	return jobs, len(jobs) == found
 }
 
@@ -180,13 +188,14 @@ func (b *Brake) paneOf(outlook *Outlook, root proctree.Process) (pane Pane, allo
 }
 
 // stillAllowed checks the paused jobs against what has been learnt of their panes since.
-func (b *Brake) stillAllowed(outlook *Outlook) bool {
+func (b *Brake) stillAllowed(ctx context.Context, outlook *Outlook) bool {
 	for i, j := range b.paused {
 		if root, alive := b.growth.table.Get(j.Pane.Root); alive {
 			pane, allowed := b.paneOf(outlook, root)
 			if b.paused[i].Pane = pane; !allowed {
 				return false
 			}
+			b.listings.confirm(ctx, pane)
 		}
 	}
 	return true
@@ -231,7 +240,8 @@ func (b *Brake) pauseFor(scope pressure.Scope, jobs []job) error {
 }
 
 func (b *Brake) release(why Reason) {
-	b.fail(b.pauser.Release())
+	b.fail(b.pauser.Release(why == RoomMade)) // the build may then be far from done
+	b.growth.carry(b.held, time.Now())
 	lasted := b.controller.disengage(time.Now())
 	if len(b.paused) > 0 {
 		b.knownAt = time.Now()
@@ -242,8 +252,8 @@ func (b *Brake) release(why Reason) {
 }
 
 // standDown leaves every process as it was found.
-func (b *Brake) standDown(why Reason) {
-	b.release(why)
+func (b *Brake) standDown() {
+	b.release(TurnedOff)
 	b.unmark()
 	b.growth = growth{}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/reaper/internal/world"
 	"github.com/reaper/reaper/tmuxctl"
 )
 
@@ -35,7 +36,7 @@ func TestBuildFinishesAtAnyRate(t *testing.T) {
 func TestWhatIsPausedAndHow(t *testing.T) {
 	agent := func(f *fake) *process {
 		p := f.command(f.shell(), "claude")
-		p.role, p.JobControl = Agent, true
+		p.role, p.JobControl = world.Agent, true
 		return p
 	}
 	worker := func(f *fake) *process { return f.child(f.command(f.shell(), "make"), "cc") }
@@ -62,7 +63,7 @@ func TestWhatIsPausedAndHow(t *testing.T) {
 		"a substitution": {func(f *fake) *process { return f.child(f.shell(), "cat") }, [3]Method{Freezer, Tracing, ""}},
 		"a tool":         {func(f *fake) *process { return f.child(f.detached(agent(f), "bash"), "cc") }, [3]Method{Signals, Tracing, Signals}},
 		"an agent":       {agent, [3]Method{}},
-		"reaper's child": {changed(func(f *fake, p *process) { f.processes[p.Parent].role = Essential }), [3]Method{}},
+		"reaper's child": {changed(func(f *fake, p *process) { f.processes[p.Parent].role = world.Essential }), [3]Method{}},
 		"outside tmux":   {func(f *fake) *process { return f.detached(f.processes[server], "browser") }, [3]Method{}},
 		"being debugged": {changed(func(_ *fake, p *process) { p.Traced = true }), [3]Method{Freezer, "", ""}},
 		"another user's": {changed(func(_ *fake, p *process) { p.Mine = false }), [3]Method{Freezer, "", ""}},
@@ -97,7 +98,7 @@ func TestWhatIsPausedAndHow(t *testing.T) {
 					}
 				})
 				for _, p := range f.processes {
-					if p.lost > 0 && (p == bystander || p.role != Ordinary || p == grower && want == "") {
+					if p.lost > 0 && (p == bystander || p.role != world.Ordinary || p == grower && want == "") {
 						t.Errorf("%s was paused", p.Name)
 					}
 				}
@@ -110,7 +111,7 @@ func TestShellWithJobControlStopsBeforeItsCommand(t *testing.T) {
 	bubble(t, "under an agent", func(t *testing.T, f *fake) {
 		f.tracing, f.parkTakes = false, time.Minute
 		agent := f.command(f.shell(), "claude")
-		agent.role = Agent
+		agent.role = world.Agent
 		shell := f.detached(agent, "bash")
 		build := f.command(shell, "make")
 		suspended, worker := f.child(build, "suspended"), f.child(build, "cc").grows(2*gib, 4*gib)
@@ -201,7 +202,7 @@ func TestWhenParkingIsNotEnough(t *testing.T) {
 	arrange := func(f *fake) (survivors, workers []*process) {
 		f.idle = gib
 		agent := f.command(f.shell(), "claude").grows(20*mib, 8*gib)
-		agent.role = Agent
+		agent.role = world.Agent
 		server := f.command(f.shell(), "server").grows(10*mib, 8*gib)
 		server.memory = 6 * gib
 		editor := f.command(f.shell(), "vim").grows(2*mib, gib)

@@ -97,13 +97,13 @@ type orders struct {
 	unmark bool
 	// calm is set once, when a shortage is long over.
 	calm bool
-	// prepare is set when a pause may soon be needed, and its guard should be running.
-	prepare bool
 	// look is set when the growers are to be found. Those in the scopes below are then
 	// paused, marked for the kernel to kill first, or ended.
 	look             bool
 	pause, mark, end []pressure.Scope
 }
+
+func (o orders) any() bool { return len(o.pause)+len(o.mark)+len(o.end) > 0 }
 
 // controller decides when to brake. It reads no clock, and touches nothing.
 type controller struct {
@@ -131,7 +131,6 @@ func (c *controller) step(now time.Time, scopes []pressure.Scope, settings Setti
 		c.rest(now, settings.Limit)
 	}
 	if o.release != "" {
-		o.prepare = o.release == RoomMade // the build may be far from done
 		return o
 	}
 	o.unmark = !slices.ContainsFunc(gauges, func(g *gauge) bool { return g.Level > pressure.OK || g.Shortfall() > 0 })
@@ -156,7 +155,7 @@ func (c *controller) step(now time.Time, scopes []pressure.Scope, settings Setti
 	}
 	// The first look is the costly one, so it is taken on coming near a line.
 	o.look = o.look || len(o.pause) > 0 || len(o.end) > 0 || near && c.alert.IsZero()
-	if o.prepare = o.look && settings.Limit > 0; o.look || near || c.on() {
+	if o.look || near || c.on() {
 		c.alert = now
 	} else if o.calm = !c.alert.IsZero() && now.Sub(c.alert) >= calmAfter; o.calm {
 		c.alert = time.Time{}
@@ -225,7 +224,9 @@ func (c *controller) wait() time.Duration {
 }
 
 func (c *controller) looked(began, now time.Time) {
-	c.lookedAt, c.lookTook = now, now.Sub(began)
+	if c.lookedAt = now; !c.on() { // a pause makes the machine seem quick
+		c.lookTook = now.Sub(began)
+	}
 	for _, g := range c.gauges {
 		g.crest = g.Free()
 	}
@@ -240,7 +241,8 @@ func (c *controller) engage(now time.Time, scope pressure.Scope) {
 // disengage returns how long the pause lasted.
 func (c *controller) disengage(now time.Time) (lasted time.Duration) {
 	if c.on() {
-		lasted = now.Sub(c.since)
+		// What was paused is known, and a look just now would hold up the next reading.
+		lasted, c.lookedAt = now.Sub(c.since), now.Add(lead/2)
 	}
 	c.since = time.Time{}
 	for _, g := range c.gauges {

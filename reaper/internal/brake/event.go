@@ -94,7 +94,7 @@ func (e Event) String() string {
 	case Ended:
 		return fmt.Sprintf("ended %s, which held %s, as the last resort: %s", jobs, units.Size(e.Jobs[0].Memory), e.shortage())
 	}
-	return fmt.Sprintf("the brake failed: %v", e.Err)
+	return e.Err.Error()
 }
 
 func (e Event) shortage() string {

@@ -3,6 +3,7 @@ package brake
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/pause"
+	"github.com/reaper/reaper/reaper/internal/world"
 	"github.com/reaper/reaper/tmuxctl"
 )
 
@@ -61,7 +64,7 @@ type fake struct {
 
 type process struct {
 	proctree.Process
-	role Role
+	role world.Role
 	pause.Signs
 	// memory grows at rate bytes a second, up to want.
 	memory, rate, want int64
@@ -72,10 +75,10 @@ type process struct {
 
 func newFake() *fake {
 	f := &fake{
-		processes: map[int]*process{server: {Process: proctree.Process{ID: proctree.ID{PID: server}, Session: server, Group: server}, role: Essential}},
+		processes: map[int]*process{server: {Process: proctree.Process{ID: proctree.ID{PID: server}, Session: server, Group: server}, role: world.Essential}},
 		free:      4 * gib, least: 4 * gib, idle: 4 * gib, parkTakes: time.Second, tracing: true,
 	}
-	f.brake = New(f, f, func(e Event) { f.with(func() { f.events = append(f.events, e) }) })
+	f.brake = New(f, f, f.list, func(e Event) { f.with(func() { f.events = append(f.events, e) }) })
 	f.outlook = Outlook{
 		Settings: Settings{Limit: 30 * time.Second},
 		Read: func() (scopes []pressure.Scope) {
@@ -180,18 +183,21 @@ func (f *fake) eventsOf(kind Kind) []Event {
 	return slices.DeleteFunc(slices.Clone(f.events), func(e Event) bool { return e.Kind != kind })
 }
 
-func (f *fake) Panes(ctx context.Context, _ tmuxctl.Server) ([]Pane, error) {
+func (f *fake) list(ctx context.Context, _ string) (panes []tmuxctl.Pane, err error) {
 	select {
 	case <-ctx.Done():
 	case <-time.After(f.tmuxTakes):
 	}
-	return f.panes, ctx.Err()
+	for _, p := range f.panes {
+		panes = append(panes, tmuxctl.Pane{Ref: p.Ref, PID: p.Root, Options: map[string]string{model.BrakeOption: fmt.Sprint(!p.OptsOut)}})
+	}
+	return panes, ctx.Err()
 }
 
-func (f *fake) Processes([]int) (all []Process, err error) {
+func (f *fake) Processes([]int) (all []world.Process, err error) {
 	f.with(func() {
 		for _, pid := range slices.Sorted(maps.Keys(f.processes)) {
-			all = append(all, Process{f.processes[pid].Process, f.processes[pid].memory})
+			all = append(all, world.Process{Process: f.processes[pid].Process, Memory: f.processes[pid].memory})
 		}
 	})
 	return all, nil
@@ -214,7 +220,7 @@ func (f *fake) Lookup(pid int) (found proctree.Process, err error) {
 	return found, err
 }
 
-func (f *fake) Role(of proctree.Process) (role Role) {
+func (f *fake) Role(of proctree.Process) (role world.Role) {
 	_ = f.on(of.PID, func(p *process) { role = p.role })
 	return role
 }
@@ -248,7 +254,9 @@ func (f *fake) Kill(id proctree.ID) error {
 
 func (f *fake) CanTrace() bool { return f.tracing }
 
-func (f *fake) Prepare() error { return nil }
+func (f *fake) Pauser([]string) world.Pauser { return f }
+func (f *fake) Recover() error               { return nil }
+func (f *fake) Prepare() error               { return nil }
 
 func (f *fake) Renew() (err error) {
 	f.with(func() {
@@ -282,7 +290,7 @@ func (f *fake) Stop(id proctree.ID) error {
 	return f.on(id.PID, func(p *process) { p.held, f.stops = Signals, append(f.stops, id.PID) })
 }
 
-func (f *fake) Release() error {
+func (f *fake) Release(bool) error {
 	f.with(func() {
 		f.guardGone = false
 		for _, p := range f.processes {

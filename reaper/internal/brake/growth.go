@@ -6,6 +6,7 @@ import (
 
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/reaper/internal/world"
 )
 
 const (
@@ -81,7 +82,7 @@ type growth struct {
 }
 
 // measure takes a scan.
-func (g *growth) measure(processes []Process, now time.Time) {
+func (g *growth) measure(processes []world.Process, now time.Time) {
 	before := g.trends
 	if now.Sub(g.at) >= baselineLasts {
 		before = nil
@@ -99,8 +100,18 @@ func (g *growth) measure(processes []Process, now time.Time) {
 	g.table = proctree.NewTable(plain)
 }
 
+// carry keeps processes that are paused from seeming to have settled.
+func (g *growth) carry(held map[proctree.ID]Method, now time.Time) {
+	for id := range held {
+		if t, known := g.trends[id]; known {
+			t.grewAt = now
+			g.trends[id] = t
+		}
+	}
+}
+
 // jobs returns those that were growing at the last scan, in the panes that allows lets through.
-func (g *growth) jobs(machine Machine, allows func(root proctree.Process) (Pane, bool)) (jobs []job) {
+func (g *growth) jobs(machine world.Growers, allows func(root proctree.Process) (Pane, bool)) (jobs []job) {
 	if g.table == nil {
 		return nil
 	}
@@ -132,7 +143,7 @@ func membersOf(table *proctree.Table, all []proctree.Process, root int) []proctr
 
 // jobsIn gathers a pane's growing processes into jobs. A job begins at the first
 // process of a process group, or just below an agent that shares its group.
-func (g *growth) jobsIn(machine Machine, pane Pane, members []proctree.Process) []job {
+func (g *growth) jobsIn(machine world.Growers, pane Pane, members []proctree.Process) []job {
 	if g.gain(members) < leastGain {
 		return nil // as for nearly every pane, and roles are costly to tell
 	}
@@ -141,8 +152,8 @@ func (g *growth) jobsIn(machine Machine, pane Pane, members []proctree.Process) 
 	jobOf, essential := map[int]int{}, map[int]bool{}
 	for _, p := range members {
 		role := machine.Role(p)
-		besideAgent = besideAgent || role == Agent
-		if essential[p.PID] = role == Essential || essential[p.Parent]; essential[p.PID] || role == Agent {
+		besideAgent = besideAgent || role == world.Agent
+		if essential[p.PID] = role == world.Essential || essential[p.Parent]; essential[p.PID] || role == world.Agent {
 			continue
 		}
 		at, inJob := jobOf[p.Parent]

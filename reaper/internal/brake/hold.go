@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/reaper/internal/world"
 )
 
 // stopWait is how long a parent may take to stop. Its children are left running otherwise.
@@ -19,8 +20,8 @@ var relays = []string{"sudo", "sudo-rs", "doas", "su", "runuser", "nsenter", "un
 
 // holder pauses jobs in ways that nothing notices.
 type holder struct {
-	machine Machine
-	pauser  Pauser
+	machine world.Growers
+	pauser  world.Pauser
 	table   *proctree.Table
 	// held is the processes that are paused. The holder adds to it.
 	held map[proctree.ID]Method
@@ -67,7 +68,7 @@ func (h holder) freeze(j job, running []proctree.Process) error {
 		}
 		// A daemon that was started here serves others, and may be a tmux server.
 		belongs := p.Session == j.pane.Root || slices.ContainsFunc(inPane, func(m proctree.Process) bool { return m.ID == p.ID })
-		if !belongs || h.machine.Role(p) != Ordinary {
+		if !belongs || h.machine.Role(p) != world.Ordinary {
 			return nil
 		}
 		members = append(members, p.ID)
@@ -137,7 +138,7 @@ func (h holder) chainTo(p proctree.Process) []proctree.Process {
 		return nil
 	case h.held[parent.ID] == Signals || !h.notices(parent, p):
 		return []proctree.Process{p}
-	case parent.TTY != 0 || h.machine.Role(parent) != Ordinary:
+	case parent.TTY != 0 || h.machine.Role(parent) != world.Ordinary:
 		// tmux continues a pane's shell at once, and any other is some shell's job itself.
 		return nil
 	}
@@ -150,9 +151,9 @@ func (h holder) chainTo(p proctree.Process) []proctree.Process {
 // notices reports whether a parent may be looking out for its child to stop.
 func (h holder) notices(parent, child proctree.Process) bool {
 	switch role := h.machine.Role(parent); {
-	case role == Agent:
+	case role == world.Agent:
 		return false
-	case role == Essential || slices.Contains(relays, parent.Name):
+	case role == world.Essential || slices.Contains(relays, parent.Name):
 		return true
 	case child.Session != parent.Session:
 		// Only what gave it a terminal cares about a child in another session.

@@ -16,12 +16,16 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/agent/claude"
 	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/pause"
-	"github.com/reaper/reaper/tmuxctl"
+	"github.com/reaper/reaper/reaper/internal/world"
 )
 
 func TestMain(m *testing.M) {
@@ -59,7 +63,7 @@ func grow(path string) {
 }
 
 // untraceable is a Pauser where the kernel forbids tracing.
-type untraceable struct{ Pauser }
+type untraceable struct{ world.Pauser }
 
 func (untraceable) Trace([]proctree.ID) ([]proctree.ID, error) { return nil, nil }
 
@@ -112,20 +116,25 @@ func (l *live) until(what string, condition func() bool) {
 	}
 }
 
+func (l *live) world() *world.World {
+	return world.Real(model.Settings{}, []agent.Agent{claude.Agent{}}, shelf.At(l.dir), zap.NewNop())
+}
+
 func (l *live) listing() Listing {
 	at := time.Now()
-	panes, err := tmuxctl.Panes(l.Context(), l.socket, Option)
+	panes, err := l.world().Terminal.Panes(l.Context(), l.socket)
 	l.check(err)
 	return Listing{panes[0].Server, PanesOf(panes), at}
 }
 
 // brake runs one on a host that is low and falls by 5 MiB at each reading.
 func (l *live) brake(tracing bool) {
-	var pauser Pauser = pause.New(filepath.Join(l.dir, "journal"), []string{filepath.Join(l.dir, "guard")})
+	w := l.world()
+	pauser := w.Growers.Pauser([]string{filepath.Join(l.dir, "guard")})
 	if !tracing {
 		pauser = untraceable{pauser}
 	}
-	b := New(Local([]agent.Agent{claude.Agent{}}), pauser, func(e Event) {
+	b := New(w.Growers, pauser, w.Terminal.Panes, func(e Event) {
 		if e.Kind == Failed {
 			l.Error(e)
 		}
@@ -237,9 +246,8 @@ func TestPaneCanOptOut(t *testing.T) {
 	t.Parallel()
 	l := newLive(t)
 	out := l.tmux("new-window", "-d", "-P", "-F", "#{pane_id}", "sleep", "600")
-	l.tmux("set-option", "-p", "-t", out, Option, "Off")
-	panes, err := Local(nil).Panes(t.Context(), l.listing().Server)
-	if err != nil || len(panes) != 2 || panes[0].OptsOut || !panes[1].OptsOut {
-		t.Errorf("listed %v, %v", panes, err)
+	l.tmux("set-option", "-p", "-t", out, model.BrakeOption, "Off")
+	if panes := l.listing().Panes; len(panes) != 2 || panes[0].OptsOut || !panes[1].OptsOut {
+		t.Errorf("listed %v", panes)
 	}
 }

@@ -3,11 +3,11 @@ package brake
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/reaper/reaper/pkg/proctree"
+	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/tmuxctl"
 )
 
@@ -35,10 +35,7 @@ type Pane struct {
 	OptsOut bool
 }
 
-// Option is the tmux option with which a pane, window, session or server opts out.
-const Option = "@reaper-brake"
-
-// PanesOf converts panes that were listed with Option.
+// PanesOf returns each live pane once.
 func PanesOf(listed []tmuxctl.Pane) (panes []Pane) {
 	index := map[tmuxctl.Ref]int{}
 	for _, p := range listed {
@@ -49,7 +46,7 @@ func PanesOf(listed []tmuxctl.Pane) (panes []Pane) {
 		if _, seen := index[p.Ref]; !seen {
 			index[p.Ref], panes = len(panes), append(panes, Pane{Ref: p.Ref, Target: p.Target, TTY: p.TTY, Root: p.PID})
 		}
-		if slices.Contains([]string{"off", "no", "false", "0"}, strings.ToLower(strings.TrimSpace(p.Options[Option]))) {
+		if model.IsOff(p, model.BrakeOption) {
 			panes[index[p.Ref]].OptsOut = true
 		}
 	}
@@ -68,9 +65,13 @@ func (l Listing) paneOf(root proctree.Process) (pane Pane, allowed bool) {
 	return Pane{Ref: tmuxctl.Ref{Server: l.Server}, Root: root.PID}, isNew && slices.ContainsFunc(l.Panes, func(p Pane) bool { return !p.OptsOut })
 }
 
+// Lister lists the panes of the tmux server at a socket. It may be slow.
+type Lister func(ctx context.Context, socket string) ([]tmuxctl.Pane, error)
+
 // listings keeps the watched servers' panes. A build may be in a pane that is newer
 // than the last survey, or that has opted out since, so the brake also asks for itself.
 type listings struct {
+	list   Lister
 	asking sync.WaitGroup
 
 	mu     sync.Mutex
@@ -101,20 +102,20 @@ func (l *listings) of(server tmuxctl.Server) Listing {
 
 // confirm has a pane's server asked again, in the background, before its listing
 // is out of date. It reports whether an answer is still worth waiting for.
-func (l *listings) confirm(ctx context.Context, machine Machine, pane Pane) (pending bool) {
+func (l *listings) confirm(ctx context.Context, pane Pane) (pending bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	age := time.Since(l.latest[pane.Server].At)
 	if _, open := l.asked[pane.Server]; !open && (age >= listingLasts/2 || !pane.listed()) {
 		l.asked[pane.Server] = time.Now()
-		l.asking.Go(func() { l.ask(ctx, machine, pane.Server) })
+		l.asking.Go(func() { l.ask(ctx, pane.Server) })
 	}
 	return (age >= listingLasts || !pane.listed()) && time.Since(l.asked[pane.Server]) < listingWait
 }
 
-func (l *listings) ask(ctx context.Context, machine Machine, server tmuxctl.Server) {
+func (l *listings) ask(ctx context.Context, server tmuxctl.Server) {
 	began := time.Now()
-	panes, err := machine.Panes(ctx, server)
+	panes, err := l.list(ctx, server.Socket)
 	if err != nil { // the survey reports that
 		// The question stays open, so that no pause waits for such a server again at once.
 		select {
@@ -126,6 +127,6 @@ func (l *listings) ask(ctx context.Context, machine Machine, server tmuxctl.Serv
 	defer l.mu.Unlock()
 	delete(l.asked, server)
 	if _, watched := l.latest[server]; watched && err == nil {
-		l.latest[server] = Listing{server, panes, began}
+		l.latest[server] = Listing{server, PanesOf(panes), began}
 	}
 }

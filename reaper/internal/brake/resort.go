@@ -47,13 +47,13 @@ func (b *Brake) unmark() {
 
 // end kills the growing processes of the largest job. The rest of it, such as make
 // or an editor that ran the build, lives to report the failure.
-func (b *Brake) end(scope pressure.Scope, jobs []job) {
+func (b *Brake) end(scope pressure.Scope, jobs []job) (ending bool) {
 	if time.Since(b.endedAt) < exitWait && slices.ContainsFunc(b.dying, b.alive) {
-		return
+		return true
 	}
 	// One rise may be old news, and a job that has stopped growing is no runaway.
 	jobs = slices.DeleteFunc(jobs, func(j job) bool {
-		return !slices.ContainsFunc(j.growers, func(p grower) bool { return p.rises > 1 && time.Since(p.grewAt) < idleLook })
+		return !slices.ContainsFunc(j.growers, func(p grower) bool { return p.rises > 1 && time.Since(p.grewAt) < lead })
 	})
 	var held int64
 	for _, j := range jobs {
@@ -61,7 +61,7 @@ func (b *Brake) end(scope pressure.Scope, jobs []job) {
 	}
 	// What fills the memory is then outside the panes, and this would not save it.
 	if g := b.controller.gauges[scope.Name]; len(jobs) == 0 || held < g.RefuseBelow-g.wall() {
-		return
+		return false
 	}
 	largest := slices.MaxFunc(fastest(jobs, job.gain), func(a, b job) int { return cmp.Compare(a.memory(), b.memory()) })
 	b.dying, b.endedAt = nil, time.Now()
@@ -75,6 +75,7 @@ func (b *Brake) end(scope pressure.Scope, jobs []job) {
 	if len(b.dying) > 0 {
 		b.report(Event{Kind: Ended, Scope: scope, Rate: b.controller.rate(scope), Jobs: []Job{largest.describe("")}})
 	}
+	return len(b.dying) > 0
 }
 
 // fastest leaves out whatever gained little beside the one that gained most.

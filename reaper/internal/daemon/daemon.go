@@ -28,6 +28,8 @@ type DaemonOptions struct { //nolint:revive // package reaper exports it by this
 	Supervisor Supervisor
 	// Reload brings new settings.
 	Reload <-chan model.Settings
+	// BrakeGuard is a command that calls GuardBrake. Without one there is no brake.
+	BrakeGuard []string
 }
 
 // Supervisor is told how the daemon is doing.
@@ -62,6 +64,7 @@ type daemon struct {
 	pass    pass
 	parks   parks
 	tracker tracker
+	braking braking
 }
 
 // Run is the daemon. It returns once ctx is done and any park in flight has finished.
@@ -81,6 +84,7 @@ func Run(ctx context.Context, w *world.World, options DaemonOptions) error {
 		sampler: sampler{poke: make(chan struct{}, 1)}, paused: folder.paused,
 		pass: pass{last: &survey.Survey{}, oomKills: w.Meter.OOMKills}, parks: newParks(), tracker: recall(w),
 	}
+	d.startBrake(ctx)
 	d.adopt(w)
 	d.log.pause(d.paused)
 	d.Metrics.SetPaused(d.paused)

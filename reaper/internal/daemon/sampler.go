@@ -52,6 +52,7 @@ func (d *daemon) aim() {
 	}
 	d.sampler.outdated = false
 	d.sampler.target.Store(&target{d.w, d.pass.last, d.parks.pool.Running()})
+	d.tellBrake()
 	select {
 	case d.sampler.poke <- struct{}{}:
 	default:
@@ -112,6 +113,9 @@ func (d *daemon) onReading(ctx context.Context, r reading) {
 	d.Metrics.SetScopes(r.scopes)
 
 	d.relieve(ctx, r.gone)
+	if d.braking.gone = r.gone; d.parks.pool.Busy() {
+		d.tellBrake()
+	}
 	if d.pass.stage == measuring {
 		d.endPass(ctx, r.gone)
 	}

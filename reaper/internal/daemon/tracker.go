@@ -127,7 +127,7 @@ func (d *daemon) publish() {
 	}
 	t.publishing = true
 	w, snapshot := d.w, shelf.Snapshot{
-		Daemon: d.self, Version: d.Version, DryRun: d.DryRun,
+		Daemon: d.self, Version: d.Version, DryRun: d.DryRun, Brake: d.braking.last,
 		At: t.at, Every: t.every, NextSchedule: d.pace.Schedule(), Sightings: slices.Clone(t.sightings),
 	}
 	for _, e := range t.ended {

@@ -11,6 +11,7 @@ import (
 // The tmux options through which users speak to reaper, and reaper to themes.
 const (
 	IdleOption   = "@reaper-idle"
+	BrakeOption  = "@reaper-brake"
 	ParkedOption = "@reaper-parked"
 )
 
@@ -19,7 +20,7 @@ var (
 	// CloseOptions keep a finished session's window open when they are off.
 	CloseOptions = []string{"@reaper-close", "@cc-park-close"}
 	// PaneOptions are read with every look at a pane.
-	PaneOptions = slices.Concat(keepOptions, CloseOptions, []string{IdleOption, ParkedOption})
+	PaneOptions = slices.Concat(keepOptions, CloseOptions, []string{IdleOption, BrakeOption, ParkedOption})
 )
 
 // Option returns an option's value without its case or spaces.

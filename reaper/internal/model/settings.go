@@ -47,7 +47,19 @@ type PressureSettings struct {
 	pressure.Settings
 	Idle     time.Duration
 	HostIdle time.Duration // for the host while it is low, not critical
+	// Brake is the longest that growing commands are paused at a stretch, or 0 for never.
+	Brake      time.Duration
+	LastResort LastResort
 }
+
+// LastResort says what becomes of a growing command that parking cannot make room for.
+type LastResort string
+
+// The last resorts.
+const (
+	LastResortOff LastResort = "off" // it is left to the kernel
+	LastResortEnd LastResort = "end"
+)
 
 // SurveySettings govern how sessions are found and judged.
 type SurveySettings struct {

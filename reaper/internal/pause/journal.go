@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -49,7 +48,7 @@ func (j *journal) open() (*os.File, error) {
 	if j.file != nil {
 		return j.file, nil
 	}
-	err := errors.Join(Recover(j.path), os.MkdirAll(filepath.Dir(j.path), 0o700))
+	err := j.recover()
 	if err == nil {
 		j.file, err = os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	}
@@ -67,9 +66,8 @@ func (j *journal) remove() error {
 	return err
 }
 
-// Recover lets go of whatever a journal still lists, and removes it.
-func Recover(journalPath string) error {
-	text, err := os.ReadFile(journalPath)
+func (j *journal) recover() error {
+	text, err := os.ReadFile(j.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -83,7 +81,7 @@ func Recover(journalPath string) error {
 			holds = append(holds, h)
 		}
 	}
-	return errors.Join(undo(holds), removeFile(journalPath))
+	return errors.Join(undo(holds), removeFile(j.path))
 }
 
 func removeFile(path string) error {

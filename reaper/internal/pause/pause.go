@@ -32,6 +32,9 @@ func New(journalPath string, guardArgv []string) *Pauser {
 	return &Pauser{guardArgv: guardArgv, journal: journal{path: journalPath}}
 }
 
+// Recover lets go of whatever an earlier owner of the journal left paused.
+func (p *Pauser) Recover() error { return p.journal.recover() }
+
 // Prepare starts the guard, so that the first pause need not wait for that.
 func (p *Pauser) Prepare() error {
 	if p.guard != nil && len(p.holds) == 0 && !p.tracing && p.guard.expiring() {
@@ -107,13 +110,20 @@ func (p *Pauser) Renew() error {
 	return p.guard.send(message{})
 }
 
-// Release lets everything go on, and ends the guard.
-func (p *Pauser) Release() error {
-	err := undo(p.holds)
-	p.holds, p.tracing = nil, false
-	if p.guard != nil {
-		p.guard.end()
-		p.guard = nil
+// Release lets everything go on, and ends the guard. With stayReady, the next guard
+// is started first, while the machine is still quiet.
+func (p *Pauser) Release(stayReady bool) error {
+	holds, old := p.holds, p.guard
+	p.holds, p.tracing, p.guard = nil, false, nil
+	if stayReady {
+		stayReady = p.Prepare() == nil // the next pause meets the same error, and reports it
+	}
+	err := undo(holds)
+	if old != nil {
+		old.end()
+	}
+	if stayReady {
+		return errors.Join(err, p.journal.file.Truncate(0))
 	}
 	return errors.Join(err, p.journal.remove())
 }

@@ -2,6 +2,7 @@ package pause
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -50,7 +51,7 @@ func own(dir, stopped, traced string) {
 			time.Sleep(time.Minute)
 		case <-time.After(RenewEvery):
 			if p.Renew() != nil {
-				_ = p.Release()
+				_ = p.Release(false)
 			}
 		}
 	}
@@ -91,7 +92,7 @@ func (s scene) journal() string { return filepath.Join(s.dir, "journal") }
 
 func (s scene) pauser() *Pauser {
 	p := New(s.journal(), []string{os.Args[0], "guard"})
-	s.Cleanup(func() { s.check(p.Release()) })
+	s.Cleanup(func() { s.check(p.Release(false)) })
 	return p
 }
 
@@ -135,7 +136,7 @@ func TestNothingStaysPaused(t *testing.T) {
 			p.check(p.owner.Signal(syscall.SIGSTOP))
 			p.check(p.guard.Signal(syscall.SIGKILL))
 			p.check(p.owner.Signal(syscall.SIGKILL))
-			p.check(Recover(p.journal()))
+			p.check(p.pauser().Recover())
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -172,7 +173,22 @@ func TestNothingIsPausedThatWasNotWrittenDown(t *testing.T) {
 			t.Error("it reported a pause")
 		}
 		s.await(false)
-		s.check(p.Release())
+		s.check(p.Release(false))
+	}
+}
+
+func TestPauseAfterPause(t *testing.T) {
+	s := newScene(t)
+	p := s.pauser()
+	for _, stayReady := range []bool{true, false} {
+		_, err := p.Trace([]proctree.ID{s.traced})
+		s.check(errors.Join(err, p.Freeze(s.dir), p.Stop(s.stopped)))
+		s.await(true)
+		s.check(p.Release(stayReady))
+		s.await(false)
+		if left, err := os.ReadFile(s.journal()); len(left) > 0 || (err == nil) != stayReady {
+			t.Errorf("the journal holds %q (%v)", left, err)
+		}
 	}
 }
 
@@ -182,7 +198,7 @@ func TestSignalDuringTracingIsDeliveredAfterwards(t *testing.T) {
 	_, err := p.Trace([]proctree.ID{s.traced})
 	s.check(err)
 	s.check(s.traced.Signal(syscall.SIGINT))
-	s.check(p.Release())
+	s.check(p.Release(false))
 	s.until(func() bool { return !s.traced.Alive() })
 }
 
@@ -196,7 +212,7 @@ func TestRecoverPassesOverWhatIsGoneOrCutShort(t *testing.T) {
 	}
 	text := line(s.stopped.PID, s.stopped.Start) + line(s.traced.PID, s.traced.Start-1) + `{"frozen":"/no/such/scope"}` + "\n" + `{"stopp`
 	s.check(os.WriteFile(s.journal(), []byte(text), 0o600))
-	s.check(Recover(s.journal()))
+	s.check(s.pauser().Recover())
 	if _, err := os.Stat(s.journal()); err == nil || stopped(s.stopped) || !stopped(s.traced) {
 		t.Error("want the journal gone, its process running, and the later owner of a pid left alone")
 	}

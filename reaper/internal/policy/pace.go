@@ -68,6 +68,9 @@ func (p *Pace) Set(now time.Time, settings model.Settings) {
 	}
 }
 
+// GraceUntil is the end of the time after a sleep in which only a critical level is answered.
+func (p *Pace) GraceUntil() time.Time { return p.graceUntil }
+
 // Schedule is when the next scheduled pass is due.
 func (p *Pace) Schedule() time.Time { return p.schedule }
 

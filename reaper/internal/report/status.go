@@ -42,6 +42,10 @@ type DaemonStatus struct {
 	Metrics      string    `json:"metrics,omitempty"`
 	LastSurvey   time.Time `json:"last_survey,omitzero"`
 	NextSchedule time.Time `json:"next_schedule,omitzero"`
+	// Braking is set while something is paused. LastBrake is what the brake did last, at LastBrakeAt.
+	Braking     bool      `json:"braking,omitempty"`
+	LastBrake   string    `json:"last_brake,omitempty"`
+	LastBrakeAt time.Time `json:"last_brake_at,omitzero"`
 }
 
 // Daemon returns the health of the daemon that published a snapshot.
@@ -53,6 +57,7 @@ func Daemon(w *world.World, snapshot shelf.Snapshot) DaemonStatus {
 		Running: true, Paused: w.Store.Paused(), Stalled: !survey.Current(w, snapshot), DryRun: snapshot.DryRun,
 		PID: snapshot.Daemon.PID, Version: snapshot.Version, Metrics: snapshot.Metrics,
 		LastSurvey: snapshot.At, NextSchedule: snapshot.NextSchedule,
+		Braking: snapshot.Brake.On, LastBrake: snapshot.Brake.Detail, LastBrakeAt: snapshot.Brake.At,
 	}
 }
 

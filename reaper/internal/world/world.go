@@ -24,6 +24,7 @@ type World struct {
 	Store     Store
 	Memory    Memory
 	Projects  Projects
+	Growers   Growers
 	Agents    []agent.Agent
 	// Getenv reads reaper's own environment.
 	Getenv func(name string) string
@@ -38,7 +39,8 @@ type World struct {
 func Real(settings model.Settings, agents []agent.Agent, state shelf.Shelf, log *zap.Logger) *World {
 	return World{
 		Terminal: tmux{}, Processes: kernel{}, Store: state, Memory: kernel{}, Projects: projects{},
-		Agents: agents, Getenv: os.Getenv, Log: log.Sugar(),
+		Growers: &growers{agents: agents, stateDir: state.Dir()},
+		Agents:  agents, Getenv: os.Getenv, Log: log.Sugar(),
 	}.With(settings)
 }
 

@@ -1,4 +1,4 @@
-package brake
+package world
 
 import (
 	"errors"
@@ -26,4 +26,4 @@ func (*census) Processes(servers []int) (inside []Process, err error) {
 
 func readsTerminal(proctree.Process) bool { return true }
 
-func (*local) SetOOMScore(proctree.ID, int) (int, error) { return 0, errors.ErrUnsupported }
+func (*growers) SetOOMScore(proctree.ID, int) (int, error) { return 0, errors.ErrUnsupported }

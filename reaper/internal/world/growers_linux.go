@@ -1,4 +1,4 @@
-package brake
+package world
 
 import (
 	"bytes"
@@ -132,7 +132,7 @@ func readsTerminal(p proctree.Process) bool {
 	return err != nil || strings.HasPrefix(input, "/dev/") && input != os.DevNull
 }
 
-func (*local) SetOOMScore(id proctree.ID, adjustment int) (former int, err error) {
+func (*growers) SetOOMScore(id proctree.ID, adjustment int) (former int, err error) {
 	// An open file stays with its process, so the check that follows holds for the write.
 	file, err := os.OpenFile(fmt.Sprintf("/proc/%d/oom_score_adj", id.PID), os.O_RDWR, 0)
 	if err != nil {

@@ -1,0 +1,168 @@
+package daemon
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/reaper/reaper/pkg/agent"
+	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/reaper/internal/brake"
+	"github.com/reaper/reaper/reaper/internal/model"
+	"github.com/reaper/reaper/reaper/internal/policy"
+)
+
+// announceEvery is the least time between two tmux messages about pauses. One build can need several.
+const announceEvery = time.Minute
+
+// braking is the loop's side of the brake, which has a goroutine of its own.
+type braking struct {
+	brake *brake.Brake
+	// gone are the sessions being parked that have given their memory back.
+	gone      []*model.Live
+	last      shelf.Brake
+	announced time.Time
+}
+
+func (d *daemon) startBrake(ctx context.Context) {
+	if d.BrakeGuard == nil {
+		return
+	}
+	events := make(chan brake.Event, 256) // the brake never waits for the loop, and the loop never for long
+	b := brake.New(d.w.Growers, d.w.Growers.Pauser(d.BrakeGuard), d.w.Terminal.Panes, func(e brake.Event) {
+		select {
+		case events <- e:
+		default:
+		}
+	})
+	d.braking.brake = b
+	d.work(func() event {
+		b.Run(ctx)
+		close(events)
+		return nil
+	})
+	d.work(func() event {
+		for e := range events {
+			d.events <- func() { d.onBrake(ctx, e) }
+		}
+		return nil
+	})
+}
+
+// tellBrake gives the brake the world as the loop now knows it.
+func (d *daemon) tellBrake() {
+	if d.braking.brake == nil {
+		return
+	}
+	if d.DryRun || d.paused {
+		d.braking.brake.Update(brake.Outlook{})
+		return
+	}
+	v, settings, meter, groups := d.pass.last, d.w.Settings.Pressure, d.w.Meter, d.pass.last.Groups()
+	outlook := brake.Outlook{
+		Settings: brake.Settings{Limit: settings.Brake, LastResort: settings.LastResort == model.LastResortEnd},
+		Helps:    d.prospects().help,
+		Read: func() []pressure.Scope {
+			scopes, _ := meter.Read(groups, 0) // the sampler reports a failure
+			return scopes
+		},
+	}
+	if v.Machine != nil {
+		for _, socket := range slices.Sorted(maps.Keys(v.Machine.Servers)) {
+			if panes := v.Machine.Servers[socket].Panes; len(panes) > 0 {
+				outlook.Servers = append(outlook.Servers, brake.Listing{Server: panes[0].Server, Panes: brake.PanesOf(panes), At: v.Began})
+			}
+		}
+	}
+	for _, s := range d.parks.pool.Running() {
+		if s.Pane != nil {
+			outlook.Spared = append(outlook.Spared, s.Pane.Ref)
+		}
+	}
+	d.braking.brake.Update(outlook)
+}
+
+// prospects is what parking may yet free. It shares nothing that the loop changes.
+type prospects struct {
+	leaving    []pressure.Group
+	untried    []*model.Live
+	settings   model.Settings
+	graceUntil time.Time
+}
+
+func (d *daemon) prospects() prospects {
+	v, p := d.pass.last, prospects{settings: d.w.Settings, graceUntil: d.pace.GraceUntil()}
+	for _, s := range d.parks.pool.Leaving(time.Now()) {
+		if !slices.Contains(d.braking.gone, s) {
+			p.leaving = append(p.leaving, s.Group())
+		}
+	}
+	for _, s := range v.Sessions {
+		if at, tried := d.parks.tried[s.Process]; d.parks.pool.Has(s) || tried && !at.Before(v.Began) {
+			continue
+		}
+		// A second look is a second away, and is worth the wait.
+		hope := *s
+		hope.Skips = s.Skips.Without(agent.FirstSight)
+		p.untried = append(p.untried, &hope)
+	}
+	return p
+}
+
+func (p prospects) help(scope pressure.Scope) bool {
+	now := time.Now()
+	if slices.ContainsFunc(p.leaving, scope.Holds) {
+		return true
+	}
+	if scope.Level < pressure.Critical && now.Before(p.graceUntil) {
+		return false
+	}
+	verdicts := policy.Decide(p.untried, []pressure.Scope{scope}, policy.Rules{Settings: p.settings, Now: now, Automatic: true})
+	return slices.ContainsFunc(policy.Chosen(verdicts), func(v *model.Verdict) bool { return v.Short != nil })
+}
+
+func (d *daemon) onBrake(ctx context.Context, e brake.Event) {
+	switch e.Kind {
+	case brake.Failed:
+		d.log.problem("the brake", e.Err)
+		return
+	case brake.Marked:
+		d.w.Log.Warn(e)
+		return
+	case brake.Paused:
+		d.log.problem("the brake", nil)
+		d.w.Log.Info(e)
+		d.Metrics.BrakeOn()
+		d.braking.last.On = true
+		d.resample() // the parks should begin now
+		if time.Since(d.braking.announced) >= announceEvery {
+			d.announce(ctx, e)
+		}
+	case brake.Released:
+		d.w.Log.Info(e)
+		d.Metrics.BrakeOff(e.Lasted)
+		d.braking.last.On = false
+	case brake.Ended:
+		d.w.Log.Warn(e)
+		d.Metrics.LastResort()
+		d.announce(ctx, e)
+	}
+	d.braking.last.At, d.braking.last.Detail = time.Now(), e.String()
+	d.publish()
+}
+
+// announce tells whoever is at tmux, and writes the end of a job into its pane.
+func (d *daemon) announce(ctx context.Context, e brake.Event) {
+	d.braking.announced = time.Now()
+	terminal, job, line := d.w.Terminal, e.Jobs[0], "reaper "+e.String()
+	d.work(func() event {
+		// The log has it too. Text on an agent's screen would pass for a draft.
+		if e.Kind == brake.Ended && !job.BesideAgent {
+			_ = terminal.Show(job.Pane.TTY, "\r\n"+line+"\r\n")
+		}
+		_ = terminal.Announce(ctx, job.Pane.Server, line) // it fails when nobody is attached
+		return nil
+	})
+}
