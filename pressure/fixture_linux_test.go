@@ -44,7 +44,7 @@ func (m *machine) write(dir string, contents files) {
 	for name, text := range contents {
 		path := filepath.Join(m.root, dir, name)
 		m.check(os.MkdirAll(filepath.Dir(path), 0o700))
-		m.check(os.WriteFile(path, []byte(text+"\n"), 0o600))
+		m.check(os.WriteFile(path, []byte(strings.TrimSuffix(text, "\n")+"\n"), 0o600))
 	}
 }
 

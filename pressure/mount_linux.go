@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/containerd/cgroups/v3"
+	"github.com/moby/sys/mountinfo"
 )
 
 // GroupOf returns pid's memory cgroup, or "" if the process has gone.
@@ -34,33 +35,28 @@ type mount struct {
 	v1  bool
 }
 
-var unescapeMount = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`).Replace
-
 func findMount(proc string) (*mount, error) {
-	table, err := os.ReadFile(filepath.Join(proc, "self", "mountinfo"))
+	file, err := os.Open(filepath.Join(proc, "self", "mountinfo"))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	table, err := mountinfo.GetMountsFromReader(file, mountinfo.FSTypeFilter("cgroup", "cgroup2"))
 	if err != nil {
 		return nil, err
 	}
 	var best mount
-	for line := range strings.Lines(string(table)) {
-		m, ok := parseMount(line)
+	for _, entry := range table {
+		m := mount{dir: entry.Mountpoint, top: Group(entry.Root), v1: entry.FSType == "cgroup"}
+		if m.v1 && !slices.Contains(strings.Split(entry.VFSOptions, ","), "memory") {
+			continue
+		}
 		// The first wins, unless a later one covers it or the host is a hybrid.
-		if ok && (best.dir == "" || m.dir == best.dir || m.v1 && !best.v1) {
+		if best.dir == "" || m.dir == best.dir || m.v1 && !best.v1 {
 			best = m
 		}
 	}
 	return &best, nil
-}
-
-// parseMount reads a line of proc_pid_mountinfo(5), if it can hold the controller.
-func parseMount(line string) (mount, bool) {
-	before, after, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " - ")
-	place, filesystem := strings.Split(before, " "), strings.Split(after, " ")
-	if len(place) < 5 || len(filesystem) < 3 {
-		return mount{}, false
-	}
-	v1 := filesystem[0] == "cgroup" && slices.Contains(strings.Split(filesystem[2], ","), "memory")
-	return mount{dir: unescapeMount(place[4]), top: Group(unescapeMount(place[3])), v1: v1}, v1 || filesystem[0] == "cgroup2"
 }
 
 // path is the directory of g, which is within m.top.
