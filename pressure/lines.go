@@ -72,7 +72,7 @@ const (
 	// fillRate is the bytes a second that polling keeps up with. Even at the
 	// 6,000 MiB/s that earlyoom plans for, a crossing is seen within 0.7 s.
 	fillRate    = 4 << 30
-	fastestPoll = 250 * time.Millisecond
+	fastestPoll = 100 * time.Millisecond
 	slowestPoll = 4 * time.Second
 	// unsizedPoll is for a scope that does not say how near its lines are.
 	unsizedPoll = 750 * time.Millisecond

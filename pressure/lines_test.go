@@ -102,7 +102,7 @@ func TestNextPoll(t *testing.T) {
 		"nothing watched":     {nil, 4 * time.Second},
 		"far":                 {[]Scope{host(60 * gib)}, 4 * time.Second},
 		"the nearest decides": {[]Scope{host(60 * gib), host(10 * gib)}, time.Second},
-		"on the line":         {[]Scope{host(6 * gib)}, 250 * time.Millisecond},
+		"on the line":         {[]Scope{host(6 * gib)}, 100 * time.Millisecond},
 		"between the lines":   {[]Scope{host(4 * gib)}, 500 * time.Millisecond},
 		"past both":           {[]Scope{host(gib)}, 4 * time.Second},
 		"unsized":             {[]Scope{{Kind: Host}}, 750 * time.Millisecond},
