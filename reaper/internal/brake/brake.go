@@ -113,6 +113,7 @@ func (b *Brake) turn(ctx context.Context, outlook *Outlook) time.Duration {
 			b.release(Interrupted)
 		}
 	}
+	b.forgetDead()
 	orders := b.controller.step(time.Now(), outlook.Read(), outlook.Settings, outlook.Helps)
 	if orders.release != "" {
 		b.release(orders.release)

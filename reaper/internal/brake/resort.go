@@ -48,7 +48,7 @@ func (b *Brake) unmark() {
 // end kills the growing processes of the largest job. The rest of it, such as make
 // or an editor that ran the build, lives to report the failure.
 func (b *Brake) end(scope pressure.Scope, jobs []job) (ending bool) {
-	if time.Since(b.endedAt) < exitWait && slices.ContainsFunc(b.dying, b.alive) {
+	if len(b.dying) > 0 {
 		return true
 	}
 	// One rise may be old news, and a job that has stopped growing is no runaway.
@@ -64,7 +64,7 @@ func (b *Brake) end(scope pressure.Scope, jobs []job) (ending bool) {
 		return false
 	}
 	largest := slices.MaxFunc(fastest(jobs, job.gain), func(a, b job) int { return cmp.Compare(a.memory(), b.memory()) })
-	b.dying, b.endedAt = nil, time.Now()
+	b.endedAt = time.Now()
 	for _, p := range fastest(largest.growers, func(p grower) int64 { return p.gain }) {
 		if err := b.machine.Kill(p.ID); err == nil {
 			b.dying = append(b.dying, p.ID)
@@ -84,7 +84,10 @@ func fastest[T any](all []T, gain func(T) int64) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return gain(one) < most/4 })
 }
 
-func (b *Brake) alive(id proctree.ID) bool {
-	p, err := b.machine.Lookup(id.PID)
-	return err == nil && p.ID == id
+// forgetDead must come before a reading: one that still counts their memory would end another job.
+func (b *Brake) forgetDead() {
+	b.dying = slices.DeleteFunc(b.dying, func(id proctree.ID) bool {
+		p, err := b.machine.Lookup(id.PID)
+		return err != nil || p.ID != id || time.Since(b.endedAt) >= exitWait
+	})
 }
