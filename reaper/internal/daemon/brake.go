@@ -24,6 +24,8 @@ type braking struct {
 	gone      []*model.Live
 	last      shelf.Brake
 	announced time.Time
+	// short is the scope of the last pause.
+	short pressure.Scope
 }
 
 func (d *daemon) startBrake(ctx context.Context) {
@@ -135,7 +137,7 @@ func (d *daemon) onBrake(ctx context.Context, e brake.Event) {
 		d.log.problem("the brake", nil)
 		d.w.Log.Info(e)
 		d.Metrics.BrakeOn()
-		d.braking.last.On = true
+		d.braking.last.On, d.braking.short = true, e.Scope
 		d.resample() // the parks should begin now
 		if time.Since(d.braking.announced) >= announceEvery {
 			d.announce(ctx, e)
@@ -144,13 +146,30 @@ func (d *daemon) onBrake(ctx context.Context, e brake.Event) {
 		d.w.Log.Info(e)
 		d.Metrics.BrakeOff(e.Lasted)
 		d.braking.last.On = false
+		for _, job := range e.Jobs {
+			d.noteBrake(job, shelf.Event{
+				Kind: shelf.EventBrake, Detail: string(e.Why), Seconds: e.Lasted.Seconds(),
+				Memory: model.Reading(d.braking.short),
+			})
+		}
 	case brake.Ended:
 		d.w.Log.Warn(e)
 		d.Metrics.LastResort()
+		d.noteBrake(e.Jobs[0], shelf.Event{Kind: shelf.EventLastResort, Detail: "parking could not make room for it", Freed: e.Jobs[0].Memory, Memory: model.Reading(e.Scope)})
 		d.announce(ctx, e)
 	}
 	d.braking.last.At, d.braking.last.Detail = time.Now(), e.String()
 	d.publish()
+}
+
+// noteBrake adds what was done to a command to the attempt log.
+func (d *daemon) noteBrake(job brake.Job, note shelf.Event) {
+	w := d.w
+	note.Title, note.Target = job.Name, job.Pane.Target
+	d.work(func() event {
+		w.Note(note)
+		return nil
+	})
 }
 
 // announce tells whoever is at tmux, and writes the end of a job into its pane.
