@@ -70,6 +70,8 @@ owners = ["Zoë"]
 source = "cgroup"
 idle = 0
 host_idle = "1h30m"
+brake = "off"
+last_resort = "end"
 cache_guard = false
 park_below = "30 %"
 refuse_below = "1 gib"
@@ -99,7 +101,7 @@ func TestEveryKey(t *testing.T) {
 			Idle: 90 * time.Minute, Every: 250 * time.Millisecond,
 			CloseFinished: reaper.CloseNever, Owners: []string{"Zoë", "Sam"},
 		},
-		Pressure: reaper.PressureSettings{HostIdle: 90 * time.Minute, Settings: pressure.Settings{
+		Pressure: reaper.PressureSettings{HostIdle: 90 * time.Minute, LastResort: reaper.LastResortEnd, Settings: pressure.Settings{
 			Source: pressure.SourceCgroup, Budget: 8e9,
 			ParkBelow:   pressure.Line{Set: true, Share: 0.3},
 			RefuseBelow: pressure.Line{Set: true, Bytes: 1 << 30},
