@@ -14,6 +14,7 @@ package reaper
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"go.uber.org/zap"
@@ -30,12 +31,25 @@ import (
 )
 
 // Reaper acts for one user on one machine.
-type Reaper struct{ w *world.World }
+type Reaper struct {
+	w     *world.World
+	force bool
+}
 
 // New returns a Reaper for the given agents.
 func New(settings Settings, agents []agent.Agent, state shelf.Shelf, log *zap.Logger) *Reaper {
 	return &Reaper{w: world.Real(settings, agents, state, log)}
 }
+
+// SetCommand says that this program is a reaper command, which parked panes can run.
+// Without one, they are left the agent's own command. command returns the words that
+// run it, with the same settings and state, in a shell that may have any of envs. Call
+// it before any other method.
+func (r *Reaper) SetCommand(command func(envs [][]string) []string) { r.w.Command = command }
+
+// Forced returns a Reaper whose Wake, WakeAll and Send pass the memory gate, and start
+// even a session that would not come back as it was.
+func (r *Reaper) Forced() *Reaper { return &Reaper{w: r.w, force: true} }
 
 // Run is the daemon. It returns once ctx is done and any park in flight has finished.
 func (r *Reaper) Run(ctx context.Context, options DaemonOptions) error {
@@ -77,7 +91,44 @@ func (r *Reaper) Gate(ctx context.Context) error { return park.Gate(ctx, r.w, r.
 // change to the session's directory and become the command. The session stays on
 // the shelf until Settle, or a survey, sees it running.
 func (r *Reaper) Resume(ctx context.Context, query string, options ResumeOptions) (Parked, agent.Command, error) {
-	return resume.Here(ctx, r.w, query, options)
+	start, err := resume.Here(ctx, r.w, query, options, os.Environ())
+	return start.Parked, agent.Command{Env: start.Env, Argv: start.Argv}, err
+}
+
+// Become is Resume, and then replaces this process with the session, as its parked
+// process was. Just before, it calls starting, which should see to it that Settle is
+// called. It returns only an error.
+func (r *Reaper) Become(ctx context.Context, query string, options ResumeOptions, starting func(Parked)) error {
+	start, err := resume.Here(ctx, r.w, query, options, os.Environ())
+	if err == nil {
+		err = os.Chdir(start.Dir)
+	}
+	if err != nil {
+		return err
+	}
+	return r.become(start, starting)
+}
+
+// Exec is Become for a command that names a conversation, as the typed line's does. Only
+// a conversation that is open already stops it. With no record, starting is not called.
+func (r *Reaper) Exec(ctx context.Context, argv []string, starting func(Parked)) error {
+	start, err := resume.Exec(ctx, r.w, argv, os.Environ())
+	if err != nil {
+		return err
+	}
+	return r.become(start, starting)
+}
+
+func (r *Reaper) become(start resume.Start, starting func(Parked)) error {
+	if start.ID != "" {
+		starting(start.Parked)
+	}
+	return start.Become(func(err error) { r.w.Log.Warnf("warning: %v", err) })
+}
+
+// WholeCommand returns the plain command that resumes a session, with the flags that may hold secrets.
+func (r *Reaper) WholeCommand(ctx context.Context, query string) (string, error) {
+	return resume.WholeCommand(ctx, r.w, query)
 }
 
 // Settle waits for the process that set out to resume a session, and takes the
@@ -95,13 +146,13 @@ func (r *Reaper) ResumeInTab(ctx context.Context, query string, options ResumeOp
 // Wake resumes a session in the pane where it was parked, and returns once it is
 // running. query may also be that pane's id.
 func (r *Reaper) Wake(ctx context.Context, query string) (Parked, error) {
-	return resume.Wake(ctx, r.w, query)
+	return resume.Wake(ctx, r.w, query, r.force)
 }
 
 // WakeAll wakes every session that is parked in a pane, each once the one before
 // is running, and calls progress for each. It stops when the gate refuses.
 func (r *Reaper) WakeAll(ctx context.Context, progress func(Parked, error)) error {
-	return resume.WakeAll(ctx, r.w, progress)
+	return resume.WakeAll(ctx, r.w, r.force, progress)
 }
 
 // WakeIfWatched wakes the session parked in a pane of the tmux server at socket, if
@@ -113,7 +164,7 @@ func (r *Reaper) WakeIfWatched(ctx context.Context, socket, paneID string, dwell
 // Send delivers a message to a session, and wakes it first if it is parked. It
 // waits so long for an empty input box. On failure the error says where the text is kept.
 func (r *Reaper) Send(ctx context.Context, query, text string, timeout time.Duration) error {
-	return resume.Send(ctx, r.w, query, text, timeout)
+	return resume.Send(ctx, r.w, query, text, timeout, r.force)
 }
 
 // Restore gives a window to each session whose pane is gone, parked or lost, and

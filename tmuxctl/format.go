@@ -58,6 +58,7 @@ var paneFields = slices.Concat(screenFields, layout{
 	number("#{?session_attached,,#{?#{&&:#{window_active},#{session_last_attached}},#{session_activity},}}", func(p *Pane) *int64 { return &p.Left }),
 	flag("#{&&:#{window_last_flag},#{session_attached}}", func(p *Pane) *bool { return &p.Window.Previous }),
 	flag("#{||:#{pane_in_mode},#{pane_input_off}}", func(p *Pane) *bool { return &p.InMode }),
+	flag("#{pane_input_off}", func(p *Pane) *bool { return &p.InputOff }),
 	flag("#{pane_synchronized}", func(p *Pane) *bool { return &p.Synchronized }),
 	flag("#{pane_active}", func(p *Pane) *bool { return &p.Active }),
 	name("#{window_name}", func(p *Pane) *string { return &p.Window.Name }),

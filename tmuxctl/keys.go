@@ -53,6 +53,11 @@ func (p Pane) paste(ctx context.Context, how, text string) error {
 		"delete-buffer -b "+buffer+" ; ")
 }
 
+// LeaveMode ends copy mode and its kind, unless the pane has changed.
+func (p Pane) LeaveMode(ctx context.Context) error {
+	return p.ifUnchanged(ctx, call{}, "copy-mode -q -t "+p.ID, "")
+}
+
 // Close kills the pane, and with it a window that has no other, unless it has changed.
 func (p Pane) Close(ctx context.Context) error {
 	return p.ifUnchanged(ctx, call{}, "kill-pane -t "+p.ID, "")

@@ -38,6 +38,7 @@ type Pane struct {
 	Active bool
 	// InMode is set in copy mode and its kind, and while input is turned off.
 	InMode       bool
+	InputOff     bool
 	Synchronized bool
 
 	Width, Height    int

@@ -32,6 +32,7 @@ var agents = []agent.Agent{claude.Agent{}, codex.Agent{}, opencode.Agent{}}
 type app struct {
 	out, err   display.Screen
 	configPath string
+	statePath  string
 	// started is set once the command line has been accepted.
 	started bool
 
@@ -85,6 +86,7 @@ func (a *app) open(log *zap.Logger) (err error) {
 		return err
 	}
 	a.Reaper = reaper.New(a.config.Settings, agents, a.shelf, log)
+	a.SetCommand(a.commandIn)
 	return nil
 }
 
@@ -97,11 +99,12 @@ func (a *app) openDespite(log *zap.Logger) error {
 		a.config = config.Salvage(a.configPath, agentTraits(), a.parkedServers)
 	}
 	a.Reaper = reaper.New(a.config.Settings, agents, a.shelf, log)
+	a.SetCommand(a.commandIn)
 	return nil
 }
 
 func (a *app) findShelf() error {
-	dir, err := config.StateDir()
+	dir, err := a.stateDir()
 	if err != nil {
 		return usageError{err}
 	}
@@ -175,10 +178,14 @@ func (a *app) self(args ...string) ([]string, error) {
 		// macOS gives the link's name, and "park" or "parked" would be taken for a command.
 		executable, err = filepath.EvalSymlinks(executable)
 	}
-	if a.configPath == "" {
-		return append([]string{executable}, args...), err
+	argv := []string{executable}
+	if a.configPath != "" && a.config != nil {
+		argv = append(argv, "--config", a.config.Path)
 	}
-	return append([]string{executable, "--config", a.config.Path}, args...), err
+	if a.statePath != "" {
+		argv = append(argv, "--state", a.shelf.Dir())
+	}
+	return append(argv, args...), err
 }
 
 // become replaces reaper with a command.

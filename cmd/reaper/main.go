@@ -91,6 +91,7 @@ Begin with "reaper list", which changes nothing.`,
 	}
 	root.SetVersionTemplate("reaper {{.Version}}\n")
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read the settings from `FILE`")
+	root.PersistentFlags().StringVar(&a.statePath, "state", "", "use `DIR` as the state folder")
 
 	cobra.EnableCommandSorting = false
 	for _, group := range []struct {
@@ -98,7 +99,7 @@ Begin with "reaper list", which changes nothing.`,
 		commands []*cobra.Command
 	}{
 		{"Free memory:", []*cobra.Command{a.listCommand(), a.parkNowCommand(), a.statusCommand(), a.autoCommand(), a.gateCommand(), a.runCommand()}},
-		{"Bring sessions back:", []*cobra.Command{a.resumeCommand(), a.wakeCommand(), a.sendCommand(), a.restoreCommand()}},
+		{"Bring sessions back:", []*cobra.Command{a.resumeCommand(), a.wakeCommand(), a.sendCommand(), a.restoreCommand(), a.execCommand()}},
 		{"Shelve sessions:", []*cobra.Command{a.parkCommand(), a.parkedCommand(), a.showCommand(), a.dropCommand(), a.summarizeCommand(), a.refreshCommand(), a.importCommand()}},
 		{"Set up:", []*cobra.Command{a.serviceCommand(), a.doctorCommand(), a.configCommand(), a.pluginCommand(), a.versionCommand()}},
 	} {

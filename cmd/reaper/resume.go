@@ -2,8 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"os"
+	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,53 +13,52 @@ import (
 func (a *app) resumeCommand() *cobra.Command {
 	var options reaper.ResumeOptions
 	command := &cobra.Command{
-		Use:   "resume SESSION",
+		Use:   "resume SESSION [REPLY...]",
 		Short: "Resume a parked session in this terminal, or in a new window",
-		Long: `Resume a parked session in this terminal, with its own directory and flags.
-In the pane where it was parked, pressing Enter does the same.` + sessionHelp,
-		Args:              cobra.ExactArgs(1),
+		Long: `Resume a parked session in this terminal, with its own directory, flags and
+environment. In the pane where it was parked, pressing Enter does the same.
+Words after a whole id are the session's next message.` + sessionHelp,
+		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeSession,
 	}
 	command.Flags().BoolVar(&options.Fresh, "fresh", false, "start a new conversation from the session's card")
-	command.Flags().BoolVar(&options.Force, "force", false, "resume even if memory is short")
+	command.Flags().BoolVar(&options.Force, "force", false, "resume even if memory is short, or outside its memory cap")
+	command.Flags().BoolVar(&options.NewEnv, "new-env", false, "give it this shell's environment, not the parked one")
 	tab := command.Flags().Bool("tab", false, "open a new tmux window or iTerm2 tab for it")
-	command.RunE = a.despite(func(ctx context.Context, args []string) error { return a.resume(ctx, args[0], options, *tab) })
+	command.RunE = a.despite(func(ctx context.Context, args []string) error {
+		if options.Reply = strings.Join(args[1:], " "); len(args) > 1 {
+			// Or half of a title would be sent as a message.
+			if _, err := a.shelf.Load(args[0]); err != nil || *tab {
+				return usageError{errors.New("name one session; a reply may follow only a whole id, and not with --tab")}
+			}
+		}
+		return a.resume(ctx, args[0], options, *tab)
+	})
 	return command
 }
 
 func (a *app) resume(ctx context.Context, query string, options reaper.ResumeOptions, tab bool) error {
-	var fresh []string
+	if !tab {
+		return a.Become(ctx, query, options, func(parked reaper.Parked) {
+			if parked.Rebuild != "" {
+				a.err.Say("%s", parked.Rebuild)
+			}
+			a.settleLater(parked, options.Fresh)
+		})
+	}
+	// The gate has been passed by the time that this runs.
+	command := append(a.commandIn(nil), "resume", "--force")
 	if options.Fresh {
-		fresh = []string{"--fresh"}
+		command = append(command, "--fresh")
 	}
-	if tab {
-		// The gate has been passed by the time that this runs.
-		command, err := a.self(append([]string{"resume", "--force"}, fresh...)...)
-		if err != nil {
-			return err
-		}
-		parked, err := a.ResumeInTab(ctx, query, options, command)
-		if err == nil {
-			a.out.Say("Resuming %s in a new window.", parked.Name())
-		}
-		return err
+	if options.NewEnv {
+		command = append(command, "--new-env")
 	}
-
-	parked, command, err := a.Resume(ctx, query, options)
-	if err != nil {
-		return err
+	parked, err := a.ResumeInTab(ctx, query, options, command)
+	if err == nil {
+		a.out.Say("Resuming %s in a new window.", parked.Name())
 	}
-	if parked.Rebuild != "" {
-		a.err.Say("%s", parked.Rebuild)
-	}
-	if err := os.Chdir(parked.Dir); err != nil {
-		return err
-	}
-	if err := a.detach(append([]string{"settle", parked.ID}, fresh...)...); err != nil {
-		return err
-	}
-	command.Env = append([]string{"PWD=" + parked.Dir}, command.Env...)
-	return fmt.Errorf("%s is still parked: %w", parked.Name(), become(command))
+	return err
 }
 
 // settleCommand watches a resume from the background, since the reaper that began

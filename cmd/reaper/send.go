@@ -28,6 +28,7 @@ draft, and confirms that the message arrived. If it fails, the text is kept.` + 
 		patience, err = units.ParseDuration(text)
 		return err
 	})
+	waker := a.forceFlag(command)
 	command.RunE = a.despite(func(ctx context.Context, args []string) (err error) {
 		text := strings.Join(args[1:], " ")
 		if len(args) == 1 || text == "-" {
@@ -36,7 +37,7 @@ draft, and confirms that the message arrived. If it fails, the text is kept.` + 
 				return err
 			}
 		}
-		if err := a.Send(ctx, args[0], text, patience); err != nil {
+		if err := waker().Send(ctx, args[0], text, patience); err != nil {
 			return err
 		}
 		a.out.Say("Delivered.")

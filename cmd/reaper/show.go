@@ -26,8 +26,9 @@ func (a *app) showCommand() *cobra.Command {
 	brief := command.Flags().Bool("brief", false, "print only the preview")
 	screen := command.Flags().Bool("screen", false, "print the screen that was saved, with its history")
 	color := command.Flags().Bool("color", false, "use colour even into a pipe")
+	secrets := command.Flags().Bool("secrets", false, "print only the resume command, secret flags included")
 	asJSON := jsonFlag(command)
-	command.MarkFlagsMutuallyExclusive("brief", "screen", "json")
+	command.MarkFlagsMutuallyExclusive("brief", "screen", "secrets", "json")
 	command.RunE = a.despite(func(ctx context.Context, args []string) error {
 		entry, err := a.Show(ctx, args[0])
 		a.out.Color = a.out.Color || *color
@@ -36,6 +37,12 @@ func (a *app) showCommand() *cobra.Command {
 			return err
 		case *asJSON:
 			return printJSON(a.out, entry)
+		case *secrets:
+			whole, err := a.WholeCommand(ctx, entry.ID)
+			if err == nil {
+				fmt.Fprintln(a.out, plain.Text(whole))
+			}
+			return err
 		case *screen:
 			text, err := a.Screen(entry.ID)
 			if err == nil {

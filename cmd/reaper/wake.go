@@ -22,6 +22,7 @@ PANE is a pane id, such as %4.`,
 	}
 	all := command.Flags().Bool("all", false, "wake every parked pane, one after another")
 	dwell := command.Flags().Duration("if-watched", 0, "wake PANE only if it keeps the focus for `D`, such as 2s")
+	waker := a.forceFlag(command)
 	command.MarkFlagsMutuallyExclusive("all", "if-watched")
 	command.Args = func(_ *cobra.Command, args []string) error {
 		if *all != (len(args) == 0) || len(args) > 1 {
@@ -33,7 +34,7 @@ PANE is a pane id, such as %4.`,
 		tally := a.tally("woke")
 		switch {
 		case *all:
-			if err := a.WakeAll(ctx, tally.add); err != nil {
+			if err := waker().WakeAll(ctx, tally.add); err != nil {
 				return err
 			}
 			return tally.end("No pane is parked.")
@@ -44,7 +45,7 @@ PANE is a pane id, such as %4.`,
 			}
 			return a.WakeIfWatched(ctx, socket, args[0], *dwell)
 		}
-		woken, err := a.Wake(ctx, args[0])
+		woken, err := waker().Wake(ctx, args[0])
 		if errors.Is(err, reaper.ErrAwake) {
 			a.out.Say("%v", err)
 			return nil
@@ -55,4 +56,15 @@ PANE is a pane id, such as %4.`,
 		return err
 	})
 	return command
+}
+
+// forceFlag adds --force to a command that wakes sessions, and returns the Reaper to do that with.
+func (a *app) forceFlag(command *cobra.Command) func() *reaper.Reaper {
+	force := command.Flags().Bool("force", false, "wake it even if memory is short, or it would differ")
+	return func() *reaper.Reaper {
+		if *force {
+			return a.Forced()
+		}
+		return a.Reaper
+	}
 }

@@ -54,6 +54,13 @@ type Reviser interface {
 	Revise(launch Launch, c Conversation, end Cursor) Launch
 }
 
+// Asker is an agent that may ask something before it opens a conversation.
+type Asker interface {
+	// Question returns the heading of the question on a screen, or "" if there is
+	// none. The screen may still be a shell's.
+	Question(s Screen) string
+}
+
 // Tidier is an agent that remembers its exit command as it does the user's prompts.
 type Tidier interface {
 	// ForgetExit takes out of the prompt history an exit command that c was given since then.

@@ -71,6 +71,7 @@ type Record struct {
 	Process proctree.ID `json:"process,omitzero"`
 	// Resumer is a process that has set out to resume the session.
 	Resumer proctree.ID `json:"resumer,omitzero"`
+	Waker   Waker       `json:"waker,omitzero"`
 
 	Pane     *Pane     `json:"pane,omitempty"`
 	Shelving *Shelving `json:"shelving,omitempty"`

@@ -51,7 +51,7 @@ const (
 	Screen File = "screen.txt"
 	// LastScreen is what lay above the input box.
 	LastScreen File = "last-screen.txt"
-	// Script holds a resume command that cannot be typed at a prompt.
+	// Script is what the line ". FILE", which earlier releases typed, reads.
 	Script File = "resume.sh"
 	Card   File = "card.json"
 )

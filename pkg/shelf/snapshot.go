@@ -45,7 +45,9 @@ type Sighting struct {
 	// Samples are the last two readings of its tree's CPU time, the older first.
 	Samples []Sample        `json:"samples,omitempty"`
 	Memo    json.RawMessage `json:"memo,omitempty"`
-	// Account is the verdict on its environment, which never changes, once there is one.
+	// Account is neither written nor heeded.
+	//
+	// Deprecated: a session gets its own environment back.
 	Account *agent.Skips `json:"account,omitempty"`
 	// WayBack is the record to shelve if the session is lost.
 	WayBack *Record `json:"way_back,omitempty"`

@@ -17,6 +17,7 @@ var _ interface {
 	agent.Agent
 	agent.Summarizer
 	agent.Reviser
+	agent.Asker
 	agent.Tidier
 	agent.Witness
 } = Agent{}

@@ -32,6 +32,7 @@ func (Agent) Traits() agent.Traits {
 		Name: name,
 		// "/exit" opens a list of completions, which deletes all that is typed behind it as it closes.
 		ExitCommand: "exit",
+		PromptFlag:  "--prompt",
 		OptIn:       true,
 		CPUQuiet:    4 * time.Second, // docs/agents.md has the measurement
 		AccountPrefixes: []string{

@@ -31,8 +31,9 @@ func wantParkedPicture(t *testing.T, a *lab.Agent, prompt, command string) {
 const (
 	labPrompt = `dev@lab\$ `
 	// A shell that wraps a line itself may break it anywhere.
-	typedResume   = `cd (?s:.*)[0-9a-f]`
-	sourcedResume = `\. /(?s:.*)h`
+	typedResume = `cd (?s:.*)[0-9a-f]`
+	// resumeByID is what is typed when the command cannot stand at a prompt.
+	resumeByID = `(?s:.*)reaper\s+resume\s+[0-9a-f\n-]+`
 )
 
 // promptStyles holds what sets up each style in each shell that has it, and how the prompt then looks.
@@ -87,12 +88,12 @@ func TestStandinEveryPromptGetsThePicture(t *testing.T) {
 	}
 }
 
-func TestStandinShellThatRewritesAPasteGetsAFile(t *testing.T) {
+func TestStandinShellThatRewritesAPasteGetsTheID(t *testing.T) {
 	l := newLab(t)
 	const rewrite = `rewrite() { local text; zle .bracketed-paste text; LBUFFER+=${text//--resume/--new}; }; zle -N bracketed-paste rewrite`
 	a := startedBy(l, lab.Window{Shell: lab.Zsh}, rewrite+"; claude")
 	l.ParkNow("--idle", "0").WantCode(0)
-	wantParkedPicture(t, a, labPrompt, sourcedResume)
+	wantParkedPicture(t, a, labPrompt, resumeByID)
 	a.Keys("Enter")
 	a.WantResumed()
 }
@@ -113,10 +114,10 @@ func TestStandinArgvAndDirectoryComeBackExactly(t *testing.T) {
 		dir, value, locale, command string
 	}{
 		{dir: `it's "a" \ ! #{x} 日本`, value: marks, command: typedResume},
-		{dir: "cafe\u0301", value: "e\u0301", command: sourcedResume},
-		{dir: "tab\there", value: "two\nlines\r\tand \x1b[31m\n", command: sourcedResume},
-		{dir: "long", value: strings.Repeat(marks, 400), command: sourcedResume},
-		{dir: "£ą", value: marks, locale: "C", command: sourcedResume},
+		{dir: "cafe\u0301", value: "e\u0301", command: resumeByID},
+		{dir: "tab\there", value: "two\nlines\r\tand \x1b[31m\n", command: resumeByID},
+		{dir: "long", value: strings.Repeat(marks, 400), command: resumeByID},
+		{dir: "£ą", value: marks, locale: "C", command: resumeByID},
 	}
 	type started struct {
 		command string
@@ -143,7 +144,7 @@ func TestStandinArgvAndDirectoryComeBackExactly(t *testing.T) {
 			t.Errorf("pane %s came back as %.200q, want %.200q", a.ID, got, want)
 		}
 	}
-	// What came back through a file can be parked again.
+	// What came back by its id can be parked again.
 	list := l.List("--idle", "0")
 	for a := range agents {
 		wantDue(t, list, a)

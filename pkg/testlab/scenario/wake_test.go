@@ -126,7 +126,7 @@ func TestStandinWakeAllAndTheGate(t *testing.T) {
 func TestStandinWakeOutlastsAHookAndReportsAFailure(t *testing.T) {
 	l := newLab(t)
 	pane := l.Shell(lab.Zsh)
-	pane.Run("chpwd() { sleep 0.5; [[ ! -e ~/broken ]] || hash claude=$commands[false] }")
+	pane.Run("chpwd() { sleep 0.5; [[ ! -e ~/broken ]] || hash reaper=$commands[false] }")
 	a := l.Claude(lab.Launch{In: pane})
 	parkAll(l, a)
 	l.Reaper("wake", a.ID).WantCode(0)

@@ -75,55 +75,6 @@ func TestStandinNothingIsTypedUntilTheShellIsBack(t *testing.T) {
 	}
 }
 
-func TestStandinOnlyAOneOffAccountBlocks(t *testing.T) {
-	l := newLab(t)
-	for _, startUp := range []string{".bashrc", ".zshrc", ".shrc", ".config/fish/config.fish"} {
-		text, err := os.ReadFile(filepath.Join(l.Home, startUp))
-		if err != nil {
-			t.Fatal(err)
-		}
-		// Each file has a variable of its own, so that each must be read.
-		work := "ANTHROPIC_" + strings.Trim(filepath.Ext(startUp), ".")
-		l.WriteFile(startUp, string(text)+"export ANTHROPIC_USUAL=1\nalias work='"+work+"=1 claude'\nalias cc=claude\n")
-	}
-	blocks := map[*lab.Agent]bool{}
-	for line, oneOff := range map[string]bool{
-		"ANTHROPIC_X=s3cret claude": true, "ANTHROPIC_X=s3cret cc": true, "work": true,
-		"export ANTHROPIC_X=s3cret; OTHER=1 claude": false,
-	} {
-		for _, shell := range lab.Shells {
-			blocks[startedBy(l, lab.Window{Shell: shell}, line)] = oneOff
-		}
-	}
-
-	list := l.List("--idle", "0")
-	for a, blocked := range blocks {
-		if blocked {
-			list.WantSkipped(a, "unknown-flag")
-		} else {
-			wantDue(t, list, a)
-		}
-	}
-	if strings.Contains(list.Stdout+list.Stderr, "s3cret") {
-		t.Error("the variable's value was shown")
-	}
-}
-
-func TestStandinAccountGivenByTmux(t *testing.T) {
-	l := newLab(t)
-	window := func(args ...string) *lab.Agent {
-		return idleAgentIn(l, l.Pane(l.Tmux(append([]string{"new-window", "-dP", "-F", "#{pane_id}", "-c", l.Dir}, args...)...)))
-	}
-	byFlag, inline := window("-e", "ANTHROPIC_X=1", "claude"), window("ANTHROPIC_X=1 claude")
-	l.Tmux("set-environment", "-t", lab.Session, "ANTHROPIC_SHARED", "1")
-	shared := window("claude")
-
-	pass := l.ParkNow("--idle", "0")
-	pass.WantSkipped(byFlag, "unknown-flag")
-	pass.WantSkipped(inline, "unknown-flag")
-	pass.WantParked(shared)
-}
-
 func TestResumedSessionRunsOnceAndWaitsAFullIdlePeriod(t *testing.T) {
 	l := newLab(t)
 	a := l.Claude(lab.Launch{})

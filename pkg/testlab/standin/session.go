@@ -58,7 +58,7 @@ func openSession(opts options) (s *session, err error) {
 		return nil, err
 	}
 	s.name = cmp.Or(opts.value("name"), s.name)
-	s.model = modelID(cmp.Or(opts.value("model"), s.model))
+	s.model = modelID(cmp.Or(opts.value("model"), os.Getenv("ANTHROPIC_MODEL"), s.model))
 	s.mode = cmp.Or(opts.value("permission-mode"), s.mode, "default")
 	if opts.has("dangerously-skip-permissions") {
 		s.mode = "bypassPermissions"

@@ -2,6 +2,7 @@ package cards
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/card"
 	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/reaper/internal/environ"
 	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/survey"
 	"github.com/reaper/reaper/reaper/internal/world"
@@ -101,9 +103,13 @@ func ask(w *world.World, record shelf.Record) card.Model {
 		ctx, cancel := context.WithTimeout(ctx, modelTimeout)
 		defer cancel()
 		command := summarizer.Ask(record.Launch, w.Settings.Shelf.SummaryModel, instructions)
-		cmd := exec.CommandContext(ctx, command.Argv[0], command.Argv[1:]...)
+		// The conversation goes only to the account and the provider that it was held with.
+		e, _ := w.Environment(ctx, record.Launch) // with none on record, this process's must do
+		env, _ := e.Restore(os.Environ())
+		program := cmp.Or(w.Environments.LookPath(command.Argv[0], env), command.Argv[0])
+		cmd := exec.CommandContext(ctx, program, command.Argv[1:]...)
 		// Not in the session's own directory, which should look unused.
-		cmd.Dir, cmd.Env = w.Store.Dir(), append(os.Environ(), command.Env...)
+		cmd.Dir, cmd.Env = w.Store.Dir(), environ.With(env, command.Env...)
 		cmd.Stdin, cmd.WaitDelay = strings.NewReader(input), time.Second
 		var stderr bytes.Buffer
 		cmd.Stderr = &stderr

@@ -71,7 +71,14 @@ func (d *daemon) startPassIfDue(ctx context.Context) (in time.Duration, idle boo
 		deadline, cancel := context.WithTimeout(ctx, surveyTimeout)
 		defer cancel()
 		v, err := survey.Take(deadline, w, earlier)
-		return func() { d.onSurvey(ctx, v, err) }
+		var unsaved error
+		if err == nil { // before any way back that needs them is published
+			unsaved = reconcile.SaveEnvironments(deadline, w, v)
+		}
+		return func() {
+			d.log.problem("environments", unsaved)
+			d.onSurvey(ctx, v, err)
+		}
 	})
 	return 0, false
 }

@@ -27,6 +27,8 @@ type Lasting struct {
 	Variables []Variable `json:"variables"`
 	// Attributes is nil if they could not be read.
 	Attributes *Attributes `json:"attributes,omitempty"`
+	// Cap is the innermost cgroup that limited its memory, if one did.
+	Cap string `json:"cap,omitempty"`
 }
 
 // Variable has its value if that is harmless, and otherwise a hash of it.
@@ -68,20 +70,19 @@ func (l Lasting) hash(value string) string {
 // variables present. Where a value is gone it takes the shell's, and changed names
 // those that the shell lacks or has otherwise.
 func (e Environment) Restore(present []string) (env, changed []string) {
-	if e.Secrets != nil {
-		env = slices.DeleteFunc(slices.Clone(e.Secrets.Env), ofTerminal)
-	} else {
-		env, changed = e.rebuild(present)
-	}
 	if len(e.Variables) == 0 { // the kernel withheld them
 		return present, nil
 	}
-	for _, entry := range present {
-		if ofTerminal(entry) {
-			env = append(env, entry)
-		}
+	if e.Secrets != nil {
+		env = slices.DeleteFunc(slices.Clone(e.Secrets.Env), func(entry string) bool {
+			name, _, _ := strings.Cut(entry, "=")
+			_, set := Lookup(present, name)
+			return ofTerminal(entry) && !set
+		})
+	} else {
+		env, changed = e.rebuild(present)
 	}
-	return env, changed
+	return With(env, slices.DeleteFunc(slices.Clone(present), func(entry string) bool { return !ofTerminal(entry) })...), changed
 }
 
 func (l Lasting) rebuild(present []string) (env, changed []string) {

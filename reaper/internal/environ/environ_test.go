@@ -25,7 +25,7 @@ func TestRestore(t *testing.T) {
 	e := Capture(parked, nil, nil)
 
 	env, changed := e.Restore(present)
-	if want := slices.Concat(parked[:1], parked[2:9], present[:1]); !slices.Equal(env, want) || changed != nil {
+	if want := slices.Concat(parked[:1], present[:1], parked[2:9]); !slices.Equal(env, want) || changed != nil {
 		t.Errorf("with its secrets, got %q and the changes %q", env, changed)
 	}
 

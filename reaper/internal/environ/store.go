@@ -31,10 +31,11 @@ type Store struct {
 	RuntimeDir string
 }
 
-// Key names the environment of a process in a conversation. The conversation keeps
-// it apart from that of a process which had the same id before a reboot.
-func Key(conversation string, process proctree.ID) string {
-	sum := sha256.Sum256(fmt.Append(nil, conversation, process))
+// Key names the environment of a process in a conversation, with so many withheld
+// flags. The conversation keeps it apart from that of a process which had the same
+// id before a reboot.
+func Key(conversation string, process proctree.ID, flags int) string {
+	sum := sha256.Sum256(fmt.Append(nil, conversation, process, flags))
 	return fmt.Sprintf("%x", sum[:10])
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/pressure"
+	"github.com/reaper/reaper/reaper/internal/secret"
 	"github.com/reaper/reaper/tmuxctl"
 )
 
@@ -34,6 +35,11 @@ type Live struct {
 	// Command is the pid of the user's command, when reaper runs as one of this very
 	// session. That command may have handed the work to an orphan.
 	Command int
+
+	// Origin is the process whose environment the way back starts from: its own, or its
+	// launcher's. Withheld are the values that have been taken out of Launch.
+	Origin   proctree.Detail
+	Withheld secret.Values
 
 	// Pane is nil outside tmux.
 	Pane  *tmuxctl.Pane
@@ -85,7 +91,22 @@ func (s *Live) Doubt() string {
 
 // OnlyWaiting reports whether time, or its user's word, is all that keeps it from being parked.
 func (s *Live) OnlyWaiting() bool {
-	return len(s.Skips.Without(agent.FirstSight, agent.CPU, agent.Kept)) == 0
+	return len(s.Skips.Without(agent.FirstSight, agent.CPU, agent.Kept).Without(s.Lapsing()...)) == 0
+}
+
+// Lapsing returns the reasons that could last for ever and guard no work. They hold
+// only until the session has been idle for the schedule's time.
+func (s *Live) Lapsing() (codes []agent.Code) {
+	if s.Pane != nil && s.Pane.InMode && !s.Pane.InputOff {
+		codes = append(codes, agent.CopyMode)
+	}
+	if s.Unused {
+		codes = append(codes, agent.NoConversation)
+	}
+	if s.Restless {
+		codes = append(codes, agent.CPU)
+	}
+	return codes
 }
 
 // Owns reports whether a process is in the session's tree.

@@ -10,9 +10,10 @@ import (
 
 // The tmux options through which users speak to reaper, and reaper to themes.
 const (
-	IdleOption   = "@reaper-idle"
-	BrakeOption  = "@reaper-brake"
-	ParkedOption = "@reaper-parked"
+	IdleOption     = "@reaper-idle"
+	BrakeOption    = "@reaper-brake"
+	LauncherOption = "@reaper-launcher"
+	ParkedOption   = "@reaper-parked"
 )
 
 var (
@@ -20,7 +21,7 @@ var (
 	// CloseOptions keep a finished session's window open when they are off.
 	CloseOptions = []string{"@reaper-close", "@cc-park-close"}
 	// PaneOptions are read with every look at a pane.
-	PaneOptions = slices.Concat(keepOptions, CloseOptions, []string{IdleOption, BrakeOption, ParkedOption})
+	PaneOptions = slices.Concat(keepOptions, CloseOptions, []string{IdleOption, BrakeOption, LauncherOption, ParkedOption})
 )
 
 // Option returns an option's value without its case or spaces.
@@ -45,9 +46,21 @@ func KeptBy(pane tmuxctl.Pane) string {
 
 // ReadScreen returns what an agent makes of a look at its pane.
 func ReadScreen(kind agent.Agent, look tmuxctl.Look) agent.View {
-	return kind.ReadScreen(agent.Screen{
+	return kind.ReadScreen(screenOf(look))
+}
+
+// Question returns the heading of the question that an agent is asking in its pane, or "".
+func Question(kind agent.Agent, look tmuxctl.Look) string {
+	if asker, asks := kind.(agent.Asker); asks {
+		return asker.Question(screenOf(look))
+	}
+	return ""
+}
+
+func screenOf(look tmuxctl.Look) agent.Screen {
+	return agent.Screen{
 		Text: look.Screen, Title: look.Title,
 		Width: look.Width, Height: look.Height,
 		CursorX: look.CursorX, CursorY: look.CursorY, CursorVisible: look.CursorVisible,
-	})
+	}
 }

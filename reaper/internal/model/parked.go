@@ -65,6 +65,7 @@ func Describe(record shelf.Record) Parked {
 	if record.Shelving != nil {
 		p.Notes = record.Shelving.Notes
 	}
+	p.Notes = slices.Concat(p.Notes, record.Launch.Caveats)
 	return p
 }
 

@@ -18,6 +18,10 @@ type ShelveOptions struct {
 type ResumeOptions struct {
 	// Fresh starts a new conversation from the session's card.
 	Fresh bool
-	// Force passes the memory gate.
+	// Force passes the memory gate, and starts a session outside the cap that it had.
 	Force bool
+	// NewEnv gives it the caller's environment, and not that of the parked process.
+	NewEnv bool
+	// Reply is its next message, if any.
+	Reply string
 }

@@ -87,4 +87,6 @@ type AgentSettings struct {
 	Idle time.Duration
 	// CPUQuiet is the most CPU time per minute that a quiet session uses.
 	CPUQuiet time.Duration
+	// Launcher, unless it is "", is the command that resumes its sessions in place of its program.
+	Launcher string
 }

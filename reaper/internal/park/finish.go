@@ -79,6 +79,11 @@ func (d *driver) verify(ctx context.Context) error {
 	if reviser, revises := d.kind.(agent.Reviser); revises {
 		record.Launch = reviser.Revise(record.Launch, record.Conversation, record.End)
 	}
+	if tidier, remembers := d.kind.(agent.Tidier); remembers && !record.Attempt.BySignal {
+		if err := tidier.ForgetExit(record.Conversation, record.ParkedAt); err != nil {
+			w.Log.Debugf("the exit command stays in the prompt history of %s: %v", model.Name(*record), err)
+		}
+	}
 	other := d.otherHint(ctx)
 	if d.seen.Misnamed = other != ""; !d.seen.Misnamed {
 		return nil

@@ -24,6 +24,17 @@ var ErrNoRoom = errors.New("close or park a session first")
 // Gate returns nil if there is room for an agent that will start in group. Below the
 // refusal line it first parks what it may. With no reading it refuses nothing.
 func Gate(ctx context.Context, w *world.World, group pressure.Group) error {
+	return makeRoom(ctx, w, group, func(v *survey.Survey, scope pressure.Scope) error { return refuse(w, v, scope) })
+}
+
+// MakeRoom is Gate for an agent that will start anyway. Its error is only a warning.
+func MakeRoom(ctx context.Context, w *world.World, group pressure.Group) error {
+	return makeRoom(ctx, w, group, func(_ *survey.Survey, scope pressure.Scope) error {
+		return fmt.Errorf("memory is short: %s", model.Headroom(scope))
+	})
+}
+
+func makeRoom(ctx context.Context, w *world.World, group pressure.Group, stillShort func(*survey.Survey, pressure.Scope) error) error {
 	if w.Settings.Guessed {
 		return nil
 	}
@@ -49,7 +60,7 @@ func Gate(ctx context.Context, w *world.World, group pressure.Group) error {
 		}
 		jobs := Jobs(v, policy.Decide(untried, scopes, policy.Rules{Settings: w.Settings, Now: v.At, Automatic: true}), model.Request{NoClose: true})
 		if !mayPark || len(jobs) == 0 {
-			return refuse(w, v, scopes[0])
+			return stillShort(v, scopes[0])
 		}
 		for _, j := range jobs {
 			j.LockWait = world.EchoTimeout

@@ -111,6 +111,12 @@ func (j *Job) attempt(ctx context.Context, w *world.World) (shelf.Record, error)
 	if j.asking.Store(nil); err != nil {
 		return shelf.Record{}, err
 	}
+	if s.Pane != nil && s.Pane.InMode { // it has been so for long enough, and no command could be typed
+		if err := w.Terminal.LeaveMode(ctx, *s.Pane); err != nil {
+			return shelf.Record{}, err
+		}
+	}
+	j.Waived = slices.DeleteFunc(slices.Clone(j.Waived), func(code agent.Code) bool { return code == agent.CopyMode })
 	d := &driver{w: w, kind: j.Kind, job: j}
 	if d.record, err = j.write(ctx, w, s, look); err == nil {
 		world.Reached("recorded", d.record)
@@ -169,7 +175,8 @@ func (j *Job) check(ctx context.Context, w *world.World, typed string) (*model.L
 }
 
 func (j *Job) bySignal(s *model.Live) bool {
-	return s.ExitBySignal || j.Shelving != nil && j.Shelving.BySignal
+	// The exit command can leave an unused session a transcript that no command would open.
+	return s.ExitBySignal || s.Unused || j.Shelving != nil && j.Shelving.BySignal
 }
 
 // backOff remembers a failure, so that the next attempt waits.

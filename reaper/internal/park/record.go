@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/reaper/internal/environ"
 	"github.com/reaper/reaper/reaper/internal/iterm"
 	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/shell"
@@ -50,7 +52,7 @@ func (j *Job) write(ctx context.Context, w *world.World, s *model.Live, look tmu
 		return record, err
 	}
 
-	if err := j.store(ctx, w, &record, look); err != nil {
+	if err := j.store(ctx, w, s, &record, look); err != nil {
 		if attempt.Previous == nil {
 			err = errors.Join(err, w.Store.Withdraw(record.ID))
 		} else {
@@ -85,7 +87,10 @@ func noteHost(ctx context.Context, w *world.World, attempt *shelf.Attempt, s *mo
 }
 
 // store writes the record last, so that one which exists has all its files.
-func (j *Job) store(ctx context.Context, w *world.World, record *shelf.Record, look tmuxctl.Look) (err error) {
+func (j *Job) store(ctx context.Context, w *world.World, s *model.Live, record *shelf.Record, look tmuxctl.Look) (err error) {
+	if err := w.SaveEnvironment(ctx, s); err != nil {
+		return err
+	}
 	if record.Pane != nil {
 		text, err := w.Terminal.Text(ctx, look.Pane, savedHistory)
 		if err != nil {
@@ -93,9 +98,10 @@ func (j *Job) store(ctx context.Context, w *world.World, record *shelf.Record, l
 		}
 		rows := shell.Rows(look)
 		above := strings.Join(rows[:min(model.ReadScreen(j.Kind, look).Above, len(rows))], "\n")
+		secrets := environ.Secrets{Env: slices.Concat(s.Origin.Env, s.Tree[0].Env), Flags: s.Withheld}
 		if err := errors.Join(
-			w.Store.Write(record.ID, shelf.Screen, []byte(text)),
-			w.Store.Write(record.ID, shelf.LastScreen, []byte(above)),
+			w.Store.Write(record.ID, shelf.Screen, []byte(secrets.Mask(text))),
+			w.Store.Write(record.ID, shelf.LastScreen, []byte(secrets.Mask(above))),
 		); err != nil {
 			return err
 		}

@@ -72,6 +72,9 @@ func (r Rules) objections(s *model.Live) *model.Verdict {
 	if len(r.Only) > 0 {
 		v.Waived = []agent.Code{agent.Kept}
 	}
+	if lapsed := (Rules{}).threshold(v, r.Settings.Schedule.Idle); r.idle(v) >= lapsed {
+		v.Waived = append(v.Waived, s.Lapsing()...)
+	}
 	v.Reasons = s.Skips.Without(v.Waived...)
 	if left := retryAt(s.Backoff).Sub(r.Now); r.Automatic && left > 0 {
 		v.Reasons.Add(agent.Backoff, "an attempt failed; the next may come in %s", units.Age(left))

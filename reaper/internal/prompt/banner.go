@@ -69,6 +69,9 @@ func lastScreen(record shelf.Record, screen string, width, height int) []string 
 	if rebuild := model.RebuildNote(record); rebuild != "" {
 		rows = append(rows, plain.Line(rebuild))
 	}
+	for _, caveat := range record.Launch.Caveats {
+		rows = append(rows, strings.Split(ansi.Wrap("! "+plain.Line(caveat), width, ""), "\n")...)
+	}
 	if rows = rows[max(0, len(rows)-max(0, height-2)):]; len(rows) > 0 {
 		rows = slices.Insert(rows, 0, bannerTop)
 	}

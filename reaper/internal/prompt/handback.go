@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,16 +78,14 @@ func (t typist) unwatched(look tmuxctl.Look) error {
 	return nil
 }
 
-// typeCommand types the resume command as it is or, if it will not stand at a
-// prompt, a command that reads it from a file.
-func (t typist) typeCommand(ctx context.Context, look tmuxctl.Look) error {
-	pane, command := t.record.Pane, shell.Resume(t.record.Launch)
-	path, err := t.w.Store.Path(t.record.ID, shelf.Script)
-	if err != nil {
-		return err
-	}
+// typeCommand types the first of the lines that bring the session back which will stand at the prompt.
+func (t typist) typeCommand(ctx context.Context, look tmuxctl.Look) (err error) {
+	pane, launch := t.record.Pane, t.record.Launch
+	lines := shell.Lines(launch, t.record.ID, t.reaperCommand(ctx))
 	if t.late {
-		for _, text := range []string{command, shell.Source(path)} {
+		script, _ := t.w.Store.Path(t.record.ID, shelf.Script) // the id is that of a record
+		earlierReleases := []string{shell.Resume(launch), ". " + shell.Quote(script)}
+		for _, text := range slices.Concat(lines[:len(lines)-1], earlierReleases, lines[len(lines)-1:]) {
 			if prompt, held := shell.Holds(look, text); held {
 				pane.Typed, pane.Prompt = text, prompt
 				return nil
@@ -97,15 +96,34 @@ func (t typist) typeCommand(ctx context.Context, look tmuxctl.Look) error {
 		}
 	}
 
-	if shell.Typeable(command, look.Width*(look.Height-promptRows)) && shell.Reads(pane.Shell, command) {
-		if err := t.typeAfresh(ctx, command); !errors.Is(err, errGarbled) {
-			return err
+	for i, text := range lines {
+		if i == len(lines)-1 || shell.Typeable(text, look.Width*(look.Height-promptRows)) && shell.Reads(t.shellEnv(), text) {
+			if err = t.typeAfresh(ctx, text); !errors.Is(err, errGarbled) {
+				break
+			}
 		}
 	}
-	if err := t.w.Store.Write(t.record.ID, shelf.Script, []byte(command+"\n")); err != nil {
-		return err
+	return err
+}
+
+// shellEnv is what the pane's shell was started with.
+func (t typist) shellEnv() []string {
+	process, err := t.w.Processes.Lookup(t.record.Pane.Shell.Process.PID)
+	if err != nil {
+		return nil
 	}
-	return t.typeAfresh(ctx, shell.Source(path))
+	return t.w.Processes.Describe(process).Env
+}
+
+// reaperCommand is how the pane's shell runs this reaper. What that shell has exported
+// since it started cannot be read, but the agent inherited it.
+func (t typist) reaperCommand(ctx context.Context) []string {
+	if attempt := t.record.Attempt; attempt != nil && attempt.RemainOnExit != nil && t.record.Pane.Shell.Login {
+		return t.w.CommandIn() // it is a new shell, and the system's profile may have set its PATH
+	}
+	e, _ := t.w.Environment(ctx, t.record.Launch) // the shell's own must then do
+	inherited, _ := e.Restore(nil)
+	return t.w.CommandIn(t.shellEnv(), inherited)
 }
 
 // typeAfresh types text at a new prompt, on a screen that holds nothing else.
@@ -188,10 +206,8 @@ func (t typist) paint(ctx context.Context) error {
 // Tell is HandBack outside tmux, where nothing can be typed: it leaves the command
 // on the screen of the terminal at tty.
 func Tell(w *world.World, record shelf.Record, tty string) error {
-	command := shell.Resume(record.Launch)
-	if !shell.Typeable(command, math.MaxInt) {
-		command = "reaper resume " + record.ID
-	}
+	lines := shell.Lines(record.Launch, record.ID, w.CommandIn([]string{"PATH=" + w.Getenv("PATH"), "HOME=" + w.Getenv("HOME")}))
+	command := lines[max(0, slices.IndexFunc(lines, func(line string) bool { return shell.Typeable(line, math.MaxInt) }))]
 	rows := []string{"", "── reaper parked this session; this brings it back ──", command}
 	for _, note := range model.Describe(record).Aftermath() {
 		rows = append(rows, plain.Line(note))

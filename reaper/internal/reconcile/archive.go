@@ -69,9 +69,12 @@ func Archive(ctx context.Context, w *world.World, record shelf.Record, state she
 	wasWaiting := record.State.Waiting()
 	record.State, record.ArchivedAt = state, at
 	// A session can come back from a park that could not be finished.
-	record.Resumer, record.Attempt = proctree.ID{}, nil
+	record.Resumer, record.Waker, record.Attempt = proctree.ID{}, shelf.Waker{}, nil
 	if err := cards.Release(ctx, w, &record); err != nil {
 		return err
+	}
+	if key := record.Launch.Environment; state == shelf.Dropped && key != "" {
+		return w.Environments.Forget(ctx, key)
 	}
 	if state == shelf.Resumed && wasWaiting {
 		away := max(at.Sub(record.ParkedAt), 0)

@@ -37,7 +37,7 @@ func Survey(ctx context.Context, w *world.World, take func(context.Context, *wor
 		return nil, err
 	}
 	results := do(ctx, w, v.Records, func(record shelf.Record) chore { return upkeep(w, v, record) })
-	prune(ctx, w)
+	prune(ctx, w, v)
 	rescue(w, v.Problem())
 	warn(w, results)
 	v.Records = Reload(w, v.Records, results)
@@ -47,7 +47,7 @@ func Survey(ctx context.Context, w *world.World, take func(context.Context, *wor
 // Tidy does all that a survey shows to need doing. It passes over a session that
 // another reaper is busy with.
 func Tidy(ctx context.Context, w *world.World, v *survey.Survey) []Result {
-	defer prune(ctx, w)
+	defer prune(ctx, w, v)
 	rescue(w, v.Problem())
 	return do(ctx, w, v.Records, func(record shelf.Record) chore {
 		if record.State == shelf.Parking {
@@ -167,7 +167,7 @@ func typeOwed(ctx context.Context, w *world.World, record shelf.Record) error {
 }
 
 // prune deletes what nothing will ask for again.
-func prune(ctx context.Context, w *world.World) {
+func prune(ctx context.Context, w *world.World, v *survey.Survey) {
 	ids, err := w.Store.Unrecorded()
 	for _, id := range ids {
 		unlock, busy := w.Lock(ctx, id, 0)
@@ -179,7 +179,7 @@ func prune(ctx context.Context, w *world.World) {
 		}
 		unlock()
 	}
-	if err = errors.Join(err, w.Store.PruneSetbacks()); err != nil {
+	if err = errors.Join(err, w.Store.PruneSetbacks(), pruneEnvironments(ctx, w, v)); err != nil {
 		w.Log.Debugf("pruning the shelf: %v", err)
 	}
 }

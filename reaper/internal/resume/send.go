@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,18 +26,18 @@ const MaxMessage = 64 << 10
 
 // Send delivers a message to a session, and wakes it first if it is parked. It
 // waits so long for an empty input box. On failure the error says where the text is kept.
-func Send(ctx context.Context, w *world.World, query, text string, timeout time.Duration) error {
+func Send(ctx context.Context, w *world.World, query, text string, timeout time.Duration, force bool) error {
 	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
 	if text == "" {
 		return errors.New("the message is empty")
 	}
 	err := checkMessage(text)
 	if err == nil {
-		err = send(ctx, w, query, text, timeout)
+		err = send(ctx, w, query, text, timeout, force)
 	}
 	if errors.Is(err, proctree.ErrGone) {
 		// It may have been parked while the message waited.
-		err = send(ctx, w, query, text, timeout)
+		err = send(ctx, w, query, text, timeout, force)
 	}
 	if err == nil {
 		return nil
@@ -67,8 +68,8 @@ func checkMessage(text string) error {
 // exitWords end a session when they are all that is entered.
 var exitWords = []string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}
 
-func send(ctx context.Context, w *world.World, query, text string, timeout time.Duration) error {
-	s, err := recipient(ctx, w, query)
+func send(ctx context.Context, w *world.World, query, text string, timeout time.Duration, force bool) error {
+	s, woken, err := recipient(ctx, w, query, force)
 	if err != nil {
 		return err
 	}
@@ -80,6 +81,9 @@ func send(ctx context.Context, w *world.World, query, text string, timeout time.
 	var obstacle error
 	err = world.Until(ctx, timeout, func() (bool, error) {
 		if _, _, obstacle = openBox(ctx, w, s, ""); obstacle != nil {
+			if woken && model.IsObjection(obstacle) {
+				return false, checkQuestion(ctx, w, s.Kind, s.Pane.Ref)
+			}
 			return false, unlessObjection(obstacle)
 		}
 		unlock, err := w.Lock(ctx, s.ID, world.LockTimeout)
@@ -112,38 +116,44 @@ func unlessObjection(err error) error {
 }
 
 // recipient returns the live session that query names, waking it if need be.
-func recipient(ctx context.Context, w *world.World, query string) (*model.Live, error) {
+func recipient(ctx context.Context, w *world.World, query string, force bool) (s *model.Live, woken bool, err error) {
 	v, err := survey.Quick(ctx, w)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	found, err := survey.Pick(w, query, v.Candidates())
 	if err != nil || found.Live != nil {
-		return found.Live, err
+		return found.Live, false, err
 	}
-	if err := rehouse(ctx, w, found.ID); err != nil {
-		return nil, err
+	if err := rehouse(ctx, w, found.ID, force); err != nil {
+		return nil, false, err
 	}
-	if _, err := Wake(ctx, w, found.ID); err != nil && !errors.Is(err, ErrAwake) {
-		return nil, err
+	if _, err := Wake(ctx, w, found.ID, force); err != nil && !errors.Is(err, ErrAwake) {
+		return nil, false, err
 	}
 	err = world.Until(ctx, startTimeout, func() (bool, error) {
 		if v, err = survey.Quick(ctx, w); err != nil {
 			return false, err
 		}
 		if live, _, _ := v.Named([]string{found.ID}); len(live) > 0 {
-			found.Live = live[0]
+			s = live[0]
+			return true, nil
 		}
-		return found.Live != nil, nil
+		// Someone else may have started it.
+		record, _ := w.Store.Load(found.ID)
+		if kind, err := w.Agent(record.Agent); err == nil && record.Pane != nil && w.Reaches(record) {
+			return false, checkQuestion(ctx, w, kind, record.Pane.Ref)
+		}
+		return false, nil
 	})
 	if err != nil {
-		return nil, fmt.Errorf("waiting for %s to run in tmux: %w", query, err)
+		return nil, false, fmt.Errorf("waiting for %s to run in tmux: %w", query, err)
 	}
-	return found.Live, nil
+	return s, true, nil
 }
 
 // rehouse gives a window to a parked session whose own was closed, or is gone.
-func rehouse(ctx context.Context, w *world.World, id string) error {
+func rehouse(ctx context.Context, w *world.World, id string, force bool) error {
 	return reconcile.WithRecord(ctx, w, id, func(record shelf.Record) error {
 		if record.Pane == nil || !record.State.Waiting() || !w.Reaches(record) {
 			return nil
@@ -151,7 +161,9 @@ func rehouse(ctx context.Context, w *world.World, id string) error {
 		if _, err := w.Look(ctx, record.Pane.Ref); !errors.Is(err, tmuxctl.ErrPaneGone) {
 			return nil
 		}
-		if err := ready(ctx, w, record, w.OwnGroup(), model.ResumeOptions{}); err != nil {
+		// The new pane will be under whatever caps its server.
+		group := cmp.Or(w.Memory.GroupOf(record.Pane.Server.PID), w.OwnGroup())
+		if err := ready(ctx, w, record, group, model.ResumeOptions{Force: force}); err != nil {
 			return err
 		}
 		if err := reopen(ctx, w, &record); err != nil {

@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,44 +27,89 @@ var ErrAwake = errors.New("is already running")
 var errNotInPlace = errors.New("cannot be woken in place")
 
 // Wake resumes a session in the pane where it was parked, and returns once it is
-// running. query may also be that pane's id.
-func Wake(ctx context.Context, w *world.World, query string) (woken model.Parked, err error) {
-	err = reconcile.WithRecord(ctx, w, query, func(record shelf.Record) error {
-		woken = model.Describe(record)
-		return pressEnter(ctx, w, record)
-	})
-	if err != nil {
-		return woken, err
+// running. query may also be that pane's id. Without force it refuses a session that
+// would come back under another account, or with a flag missing.
+func Wake(ctx context.Context, w *world.World, query string, force bool) (model.Parked, error) {
+	var record shelf.Record
+	if err := reconcile.WithRecord(ctx, w, query, func(found shelf.Record) error {
+		record = found
+		return pressEnter(ctx, w, &record, force)
+	}); err != nil {
+		return model.Describe(record), err
 	}
-	return woken, Settle(ctx, w, woken.ID, false)
+
+	// The typed command needs the lock, so it is not held meanwhile.
+	started, err := awaitAgent(ctx, w, record)
+	if err != nil {
+		err = fmt.Errorf("%s did not start, and is still parked; see its pane, %s: %w", model.Name(record), record.Pane.ID, err)
+	}
+	if err = cmp.Or(endWaking(context.WithoutCancel(ctx), w, record, started), err); err != nil {
+		return model.Describe(record), err
+	}
+	return model.Describe(record), settle(ctx, w, record.ID, false, func(kind agent.Agent) error {
+		return checkQuestion(ctx, w, kind, record.Pane.Ref)
+	})
 }
 
-// pressEnter runs the typed command, and records who has set out to resume the session.
-func pressEnter(ctx context.Context, w *world.World, record shelf.Record) error {
-	if holder, _ := runningAs(w, record); holder.PID != 0 { // ready asks again
-		return fmt.Errorf("%s %w", model.Name(record), ErrAwake)
+// pressEnter runs the typed command, and tells it through the record that nobody is watching.
+func pressEnter(ctx context.Context, w *world.World, record *shelf.Record, force bool) error {
+	if holder, _ := runningAs(w, *record); holder.PID != 0 { // ready asks again
+		return fmt.Errorf("%s %w", model.Name(*record), ErrAwake)
 	}
 	// Look first, so that no room is made for a wake that cannot happen.
-	if _, err := lookInPlace(ctx, w, record); err != nil {
+	if _, err := lookInPlace(ctx, w, *record); err != nil {
 		return err
 	}
-	if err := ready(ctx, w, record, w.Memory.GroupOf(record.Pane.Shell.Process.PID), model.ResumeOptions{}); err != nil {
+	if err := ready(ctx, w, *record, w.Memory.GroupOf(record.Pane.Shell.Process.PID), model.ResumeOptions{Force: force}); err != nil {
 		return err
 	}
-	err := world.Until(ctx, world.EchoTimeout, func() (bool, error) {
-		look, err := lookInPlace(ctx, w, record)
+	self, err := w.Processes.Lookup(w.Processes.Self())
+	if err != nil {
+		return err
+	}
+	record.Waker = shelf.Waker{Process: self.ID, Force: force}
+	if err := w.Save(record); err != nil {
+		if e, _ := w.Environment(ctx, record.Launch); e.Secrets == nil && record.Launch.Environment != "" && !force {
+			return refusal(*record, "its variables are gone from memory, and cannot be checked while its record cannot be written")
+		}
+		w.Log.Warnf("warning: its record cannot be marked: %v", err)
+	}
+
+	err = world.Until(ctx, world.EchoTimeout, func() (bool, error) {
+		look, err := lookInPlace(ctx, w, *record)
 		if err != nil {
 			return false, err
 		}
 		return true, w.Terminal.Press(ctx, look.Pane, tmuxctl.Enter)
 	})
 	if err != nil {
-		return err
+		record.Waker = shelf.Waker{}
+		_ = w.Save(record) // the mark also ends with this process
 	}
-	if record.Resumer, err = awaitAgent(ctx, w, record); err != nil {
-		return fmt.Errorf("%s did not start, and is still parked; see its pane, %s: %w", model.Name(record), record.Pane.ID, err)
+	return err
+}
+
+func refusal(record shelf.Record, why string) error {
+	return fmt.Errorf("%s was not woken: %s; press Enter in its pane, or give --force", model.Name(record), why)
+}
+
+// endWaking takes the waker's mark off the record, and notes the agent that has
+// started, if one has. If the command refused, it types the line again and says why.
+func endWaking(ctx context.Context, w *world.World, woken shelf.Record, started proctree.ID) (refused error) {
+	err := reconcile.WithRecord(ctx, w, woken.ID, func(record shelf.Record) error {
+		if record.Waker.Process != woken.Waker.Process {
+			return nil
+		}
+		if why := record.Waker.Refusal; why != "" {
+			refused = errors.Join(refusal(record, why), prompt.HandBack(ctx, w, &record, true))
+		}
+		record.Waker, record.Resumer = shelf.Waker{}, cmp.Or(record.Resumer, started)
+		return w.Save(&record)
+	})
+	if err != nil {
+		w.Log.Debugf("cannot unmark the record of %s: %v", model.Name(woken), err)
 	}
-	return w.Save(&record)
+	return refused
 }
 
 // lookInPlace reads the session's pane, and fails unless Enter there would resume it.
@@ -110,6 +156,9 @@ func awaitAgent(ctx context.Context, w *world.World, record shelf.Record) (start
 				return true, nil
 			}
 		}
+		if now, _ := w.Store.Load(record.ID); now.Waker.Refusal != "" {
+			return true, nil
+		}
 		look, err := w.Look(ctx, pane.Ref)
 		if err == nil && prompt.Listening(w, pane.Shell, look.Pane) && shell.Bare(look) && !shell.Cleared(look) {
 			err = errors.New("the shell is back at its prompt")
@@ -121,7 +170,7 @@ func awaitAgent(ctx context.Context, w *world.World, record shelf.Record) (start
 
 // WakeAll wakes every session that is parked in a pane, each once the one before
 // is running, and calls progress for each. It stops when the gate refuses.
-func WakeAll(ctx context.Context, w *world.World, progress func(model.Parked, error)) error {
+func WakeAll(ctx context.Context, w *world.World, force bool, progress func(model.Parked, error)) error {
 	v, err := survey.Quick(ctx, w)
 	if err != nil {
 		return err
@@ -130,7 +179,7 @@ func WakeAll(ctx context.Context, w *world.World, progress func(model.Parked, er
 		if state, _ := reconcile.Standing(w, v, record); state != shelf.Parked || record.Pane == nil || !w.Reaches(record) {
 			continue
 		}
-		parked, err := Wake(ctx, w, record.ID)
+		parked, err := Wake(ctx, w, record.ID, force)
 		if errors.Is(err, park.ErrNoRoom) || ctx.Err() != nil {
 			return err
 		}
@@ -162,7 +211,7 @@ func WakeIfWatched(ctx context.Context, w *world.World, socket, paneID string, d
 		return err
 	}
 	// Whoever is looking may have pressed Enter, or begun to edit the line.
-	if _, err := Wake(ctx, w, id); !errors.Is(err, ErrAwake) && !errors.Is(err, errNotInPlace) && !errors.Is(err, survey.ErrNoMatch) {
+	if _, err := Wake(ctx, w, id, false); !errors.Is(err, ErrAwake) && !errors.Is(err, errNotInPlace) && !errors.Is(err, survey.ErrNoMatch) {
 		return err
 	}
 	return nil

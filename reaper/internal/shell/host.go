@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/tmuxctl"
@@ -29,34 +27,77 @@ func name(program string) string {
 // Known reports whether reaper can type a command into the shell at program.
 func Known(program string) bool { return name(program) != "" }
 
-// Host finds the shell that will take the resume command when agent exits.
-// parents are the agent's, nearest first, up to the pane's first process. If the
-// pane would die with the agent, the shell has no Process, and is one to start.
-// The error says why the agent's launch cannot be repeated.
-func Host(agent proctree.Detail, parents []proctree.Detail, pane tmuxctl.Pane) (shelf.Shell, error) {
+// Hosting is what stands between a pane and its agent.
+type Hosting struct {
+	// Shell will take the resume command when the agent exits. If the pane would die
+	// with the agent, it has no Process, and is one to start.
+	Shell shelf.Shell
+	// Wrapper is the outermost parent that does more than start the agent, so that
+	// the session is the same only if it runs again. Why says so, or is "" if there is none.
+	Wrapper proctree.Detail
+	Why     string
+}
+
+// Host finds the shell for an agent. parents are the agent's, nearest first, up to
+// the pane's first process, and read returns a script that one of them runs. The
+// error says why no command could be left for the user.
+func Host(agent proctree.Detail, parents []proctree.Detail, pane tmuxctl.Pane, read func(path string) (string, error)) (Hosting, error) {
 	if len(agent.Argv) == 0 {
-		return shelf.Shell{}, errors.New("its command line cannot be read")
+		return Hosting{}, errors.New("its command line cannot be read")
 	}
+	var h Hosting
 	child := agent
 	for _, parent := range parents {
-		call, isShell := parseCall(parent.Argv)
-		switch {
+		why := ""
+		switch call, isShell := parseCall(parent.Argv); {
+		case !isShell && parent.Group != child.Group:
+			return Hosting{}, fmt.Errorf("it runs under %s, which is not a shell that reaper knows", parent.Name)
+		case !isShell && !isRunner(parent.Argv):
+			why = fmt.Sprintf("it runs under %s, which may do more than start it", parent.Name)
 		case !isShell:
-			return shelf.Shell{}, fmt.Errorf("it runs under %s, which is not a shell that reaper knows", parent.Name)
-		case call.file:
-			return shelf.Shell{}, fmt.Errorf("it runs under a script, %s, which may do more than start it", parent.Name)
-		// fish has no subshells, and keeps what a sourced file starts in its own group.
-		case call.script == "" && parent.Group == agent.Group && name(parent.Argv[0]) != "fish":
-			return shelf.Shell{}, fmt.Errorf("it runs in a subshell of %s, which may have more to run after it", parent.Name)
-		case call.script == "":
-			return interactive(parent, call, agent), nil
-		case len(child.Argv) == 0 || !endsWith(call.script, child.Argv[0]):
-			return shelf.Shell{}, fmt.Errorf("it runs under %s -c, which has more to run after it", parent.Name)
+		case call.script != "" || call.file != "":
+			switch next, err := sequel(call, parent, child, agent, read); {
+			case err != nil:
+				why = fmt.Sprintf("it runs under %s, which %v", call.describe(parent), err)
+			case len(next) > 0: // it becomes an interactive shell, under the same pid
+				call, _ = parseCall(next)
+				h.Shell = shelf.Shell{Process: parent.ID, Program: next[0], Login: call.login, SearchPath: parent.Getenv("PATH")}
+				return h, nil
+			}
+		// A subshell that has nothing more to run has become the agent. fish has no
+		// subshells, and keeps what a sourced file starts in its own group.
+		case parent.Group == agent.Group && name(parent.Argv[0]) != "fish":
+			why = fmt.Sprintf("it runs in a subshell of %s, which has more to run after it", parent.Name)
+		default:
+			h.Shell = interactive(parent, call, agent)
+			return h, nil
 		}
-		child = parent
+		if child = parent; why != "" {
+			h.Wrapper, h.Why = parent, why
+		}
 	}
-	return successor(agent, pane), nil
+	h.Shell = successor(agent, pane)
+	return h, nil
 }
+
+// runners wait for the command that they start, and give it nothing but its environment.
+var runners = strings.Fields(`npm npm-cli.js npx npx-cli.js pnpm pnpm.cjs pnpx yarn yarn.js bunx corepack volta mise asdf fnm
+	uv uvx poetry pipenv pdm pixi conda micromamba devbox direnv dotenv dotenvx doppler infisical envchain env time`)
+
+// firstWords returns the start of a command line, which npm overwrites with a title such as "npm exec claude".
+func firstWords(argv []string) []string {
+	return strings.Fields(strings.Join(argv[:min(len(argv), 2)], " "))
+}
+
+func isRunner(argv []string) bool {
+	words := firstWords(argv)
+	if len(words) > 1 && interpreter.MatchString(filepath.Base(words[0])) {
+		words = words[1:]
+	}
+	return len(words) > 0 && slices.Contains(runners, filepath.Base(words[0]))
+}
+
+var interpreter = regexp.MustCompile(`^(?:node|nodejs|bun|python[\d.]*)$`)
 
 func interactive(process proctree.Detail, call shellCall, agent proctree.Detail) shelf.Shell {
 	program := strings.TrimPrefix(process.Argv[0], "-")
@@ -107,10 +148,21 @@ func Start(s shelf.Shell, dir string) tmuxctl.Program {
 type shellCall struct {
 	login, interactive bool
 	script             string // the argument of -c
-	file               bool   // it runs a file
+	file               string // the file that it runs
+}
+
+// describe names what a shell runs, without the text of its command.
+func (c shellCall) describe(shell proctree.Detail) string {
+	if c.file != "" {
+		return "the script " + filepath.Base(c.file)
+	}
+	return name(shell.Argv[0]) + " -c"
 }
 
 var takesValue = []string{"--rcfile", "--init-file", "-o", "+o", "-O", "+O", "-C", "--init-command", "--features"}
+
+// optionsThenName is as in "-euo pipefail".
+var optionsThenName = regexp.MustCompile(`^-[eux]+o$`)
 
 func parseCall(argv []string) (call shellCall, isShell bool) {
 	if len(argv) == 0 || name(argv[0]) == "" {
@@ -120,7 +172,7 @@ func parseCall(argv []string) (call shellCall, isShell bool) {
 	hasScript := false
 	for i := 1; i < len(argv); i++ {
 		switch arg := argv[i]; {
-		case slices.Contains(takesValue, arg):
+		case slices.Contains(takesValue, arg), optionsThenName.MatchString(arg):
 			i++
 		case strings.HasPrefix(arg, "--"):
 			call.login = call.login || arg == "--login"
@@ -136,56 +188,9 @@ func parseCall(argv []string) (call shellCall, isShell bool) {
 			call.script = arg
 			return call, true
 		default:
-			call.file = true
+			call.file = arg
 			return call, true
 		}
 	}
 	return call, true
-}
-
-// endsWith reports whether script runs program last, once, and does nothing after.
-func endsWith(script, program string) bool {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		return false
-	}
-	commands, simple := sequence(file.Stmts...)
-	if !simple || len(commands) == 0 {
-		return false
-	}
-	runs := func(call *syntax.CallExpr) bool {
-		return slices.ContainsFunc(call.Args, func(word *syntax.Word) bool {
-			text := script[word.Pos().Offset():word.End().Offset()]
-			return filepath.Base(strings.Trim(text, `'"`)) == filepath.Base(program)
-		})
-	}
-	first := slices.IndexFunc(commands, func(call *syntax.CallExpr) bool {
-		// "cd claude" names the program without running it.
-		return runs(call) && call.Args[0].Lit() != "cd"
-	})
-	return first == len(commands)-1
-}
-
-// sequence returns the commands of a script that only runs one after another.
-func sequence(statements ...*syntax.Stmt) (commands []*syntax.CallExpr, simple bool) {
-	for _, statement := range statements {
-		switch command := statement.Cmd.(type) {
-		case *syntax.CallExpr:
-			if statement.Background || len(command.Args) > 0 && command.Args[0].Lit() == "trap" {
-				return nil, false
-			}
-			commands = append(commands, command)
-		case *syntax.BinaryCmd:
-			sides, simple := sequence(command.X, command.Y)
-			if !simple || command.Op != syntax.AndStmt && command.Op != syntax.OrStmt {
-				return nil, false
-			}
-			commands = append(commands, sides...)
-		case *syntax.DeclClause:
-			commands = append(commands, &syntax.CallExpr{})
-		default:
-			return nil, false
-		}
-	}
-	return commands, true
 }

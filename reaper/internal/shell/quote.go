@@ -9,9 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
-	"github.com/reaper/reaper/pkg/shelf"
 )
 
 // bareWord means nothing special to any of our shells. zsh can expand an "=" that
@@ -36,16 +34,6 @@ func Join(argv []string) string {
 	return strings.Join(words, " ")
 }
 
-// Resume returns the command that brings a session back.
-func Resume(launch agent.Launch) string {
-	words := []string{"cd", Quote(launch.Dir), "&&"}
-	for _, variable := range launch.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		words = append(words, name+"="+Quote(value))
-	}
-	return strings.Join(append(words, Join(launch.Resume)), " ")
-}
-
 // maxTyped is below the 1,024 bytes that macOS allows a line that is not being
 // edited, as in dash. Linux allows 4,095.
 const maxTyped = 1000
@@ -60,19 +48,10 @@ func Typeable(command string, cells int) bool {
 
 var utf8Locale = regexp.MustCompile(`(?i)utf-?8`)
 
-// Reads reports whether s would take text for what it is. Outside a UTF-8 locale,
-// a line editor can take the bytes of an accented letter for editing keys.
-func Reads(s shelf.Shell, text string) bool {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
-		return true
-	}
-	process, err := proctree.Lookup(s.Process.PID)
-	if err != nil {
-		return false
-	}
-	getenv := proctree.Describe(process).Getenv
-	return utf8Locale.MatchString(cmp.Or(getenv("LC_ALL"), getenv("LC_CTYPE"), getenv("LANG")))
+// Reads reports whether a shell with the variables env would take text for what it is.
+// Outside a UTF-8 locale, a line editor can take the bytes of an accented letter for editing keys.
+func Reads(env []string, text string) bool {
+	getenv := proctree.Detail{Env: env}.Getenv
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) ||
+		utf8Locale.MatchString(cmp.Or(getenv("LC_ALL"), getenv("LC_CTYPE"), getenv("LANG")))
 }
-
-// Source returns the command that runs a file in the current shell.
-func Source(path string) string { return ". " + Quote(path) }

@@ -65,12 +65,12 @@ func TestASuspendedCommandAndAHungServerHoldUpOnlyTheirOwn(t *testing.T) {
 
 		s.Before(pressEnter, func(r *Reaper) { r.suspend(time.Hour) })
 		s.Start("wake", func(ctx context.Context, w *world.World) error {
-			_, err := resume.Wake(ctx, w, woken.ID)
+			_, err := resume.Wake(ctx, w, woken.ID, false)
 			return err
 		})
 		s.Before("paste "+message, func(r *Reaper) { r.suspend(time.Hour) })
 		s.Start("send", func(ctx context.Context, w *world.World) error {
-			return resume.Send(ctx, w, messaged.ID, message, time.Minute)
+			return resume.Send(ctx, w, messaged.ID, message, time.Minute, false)
 		})
 		s.within(time.Second, "both are suspended", func() bool { return len(s.hooks) == 0 })
 		s.Do(func() { unreachable.running.pane.server.hang(time.Hour) })

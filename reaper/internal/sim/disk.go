@@ -18,11 +18,12 @@ import (
 
 // disk is the state folder.
 type disk struct {
-	records  map[string]shelf.Record
-	files    map[string]map[shelf.File][]byte
-	backoffs map[proctree.ID]shelf.Setback
-	snapshot shelf.Snapshot
-	events   []shelf.Event
+	records      map[string]shelf.Record
+	files        map[string]map[shelf.File][]byte
+	backoffs     map[proctree.ID]shelf.Setback
+	environments map[string]savedEnvironment
+	snapshot     shelf.Snapshot
+	events       []shelf.Event
 	// pausedAt is when automatic parking was turned off, if it is.
 	pausedAt time.Time
 	locks    map[string]*Reaper
@@ -34,7 +35,7 @@ type disk struct {
 func newDisk() disk {
 	return disk{
 		records: map[string]shelf.Record{}, files: map[string]map[shelf.File][]byte{},
-		backoffs: map[proctree.ID]shelf.Setback{}, locks: map[string]*Reaper{},
+		backoffs: map[proctree.ID]shelf.Setback{}, locks: map[string]*Reaper{}, environments: map[string]savedEnvironment{},
 	}
 }
 

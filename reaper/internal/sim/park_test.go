@@ -296,7 +296,7 @@ func TestAPaneIDNamesOneServersPane(t *testing.T) {
 		s.Do(func() { s.env = nil })
 		s.succeeds("park-now", ParkNow)
 		wake := func(ctx context.Context, w *world.World) error {
-			_, err := resume.Wake(ctx, w, "%0")
+			_, err := resume.Wake(ctx, w, "%0", false)
 			return err
 		}
 		s.fails("wake", wake, "several tmux servers")

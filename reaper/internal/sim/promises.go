@@ -147,6 +147,8 @@ func (m *Machine) checkWayBack(s *Session) {
 	}
 	if record := s.record(); record.ID == "" || record.State.Archived() {
 		m.breaks(wayBack, "%s is %s", s.ID, model.Stage(record))
+	} else if _, kept := m.disk.environments[record.Launch.Environment]; !kept {
+		m.breaks(wayBack, "%s has lost its environment", s.ID)
 	}
 }
 

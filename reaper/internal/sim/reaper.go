@@ -55,6 +55,7 @@ func (m *Machine) Start(name string, run func(context.Context, *world.World) err
 	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message", SkipLineEnding: true})
 	r.World = world.World{
 		Terminal: terminal{r}, Processes: kernel{r}, Memory: kernel{r}, Store: store{r}, Projects: projects{r},
+		Environments: environments{r}, Command: func([][]string) []string { return []string{"reaper"} },
 		Agents: []agent.Agent{fakeAgent{r}}, Getenv: func(name string) string { return env[name] },
 		Log: zap.New(zapcore.NewCore(encoder, zapcore.AddSync(logger{r}), zap.InfoLevel)).Sugar(),
 	}.With(m.Settings)

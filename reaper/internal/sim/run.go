@@ -199,9 +199,9 @@ func (m *Machine) command(d dice) {
 		case "park-now":
 			return ParkNow(ctx, w)
 		case "wake":
-			_, err = resume.Wake(ctx, w, id)
+			_, err = resume.Wake(ctx, w, id, false)
 		case "send":
-			return resume.Send(ctx, w, id, message, 10*time.Second)
+			return resume.Send(ctx, w, id, message, 10*time.Second, false)
 		case "restore":
 			return Restore(ctx, w)
 		case "gate":

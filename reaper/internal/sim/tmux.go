@@ -197,6 +197,10 @@ func (t terminal) Close(_ context.Context, seen tmuxctl.Pane) error {
 	})
 }
 
+func (t terminal) LeaveMode(_ context.Context, seen tmuxctl.Pane) error {
+	return t.ifUnchanged(seen, "leave mode", func(p *pane) { p.inMode = false })
+}
+
 func (t terminal) OwnOption(_ context.Context, seen tmuxctl.Pane, name string) (value string, err error) {
 	err = t.onPane(seen.Ref, "show option", false, func(p *pane) error {
 		value = p.options[name]

@@ -1,18 +1,14 @@
 package survey
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper/internal/model"
-	"github.com/reaper/reaper/reaper/internal/shell"
 	"github.com/reaper/reaper/reaper/internal/world"
 	"github.com/reaper/reaper/tmuxctl"
 )
@@ -47,7 +43,7 @@ func (m *Machine) whyNoPane(root proctree.Process) (skips agent.Skips) {
 
 // examine gives a session every reason to be left alone, apart from its screen's.
 // The survey and the look before each key both come here.
-func (m *Machine) examine(ctx context.Context, s *model.Live, now time.Time) {
+func (m *Machine) examine(s *model.Live, now time.Time) {
 	w, placing := m.w, s.Skips
 	s.Session = s.Kind.Inspect(Input(w, s, now))
 	s.Sighting.Memo = s.Session.Memo
@@ -56,9 +52,6 @@ func (m *Machine) examine(ctx context.Context, s *model.Live, now time.Time) {
 	if !w.Settings.Agents[s.Agent].Park {
 		s.Skips.Add(agent.Unsupported, "parking %s is turned off: set park = true under [agents.%[1]s]", s.Agent)
 	}
-	if texts := slices.Concat(s.Launch.Resume, s.Launch.Env, []string{s.Launch.Dir}); !allValid(texts) {
-		s.Skips.Add(agent.UnknownFlag, "its directory or command line is not UTF-8, and could not be stored exactly")
-	}
 	used := w.Usage(s.Tree)
 	s.Memory, s.Cgroup = used.Memory, string(w.Memory.GroupOf(s.Process.PID))
 	judgeCPU(s, shelf.Sample{At: now, CPU: used.CPU}, w.Settings.Agents[s.Agent].CPUQuiet, w.Settings.Survey.Every)
@@ -66,17 +59,13 @@ func (m *Machine) examine(ctx context.Context, s *model.Live, now time.Time) {
 	if s.Pane != nil {
 		heedPane(s)
 		noteViewers(s, now)
-		m.findShell(ctx, s)
 	}
+	completeLaunch(w, s, now)
 }
 
 // Input is what a session's agent is given to inspect it.
 func Input(w *world.World, s *model.Live, now time.Time) agent.Input {
 	return agent.Input{Tree: s.Tree, Helpers: w.Settings.Survey.Helpers, Caller: s.IsCaller(), Memo: s.Sighting.Memo, Now: now}
-}
-
-func allValid(texts []string) bool {
-	return !slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) })
 }
 
 // recall takes account of attempts that did not end this process.
@@ -91,29 +80,6 @@ func recall(s *model.Live, backoff shelf.Setback) {
 		s.Skips.Add(question.Code, "%s; it is not asked again until it has been used", question.Detail)
 	}
 	s.Backoff = backoff
-}
-
-// findShell finds who will take the resume command, and whether it would then
-// start the agent as it was started before.
-func (m *Machine) findShell(ctx context.Context, s *model.Live) {
-	var err error
-	if s.Shell, err = shell.Host(s.Tree[0], s.Parents, *s.Pane); err != nil {
-		s.Skips.Add(agent.UnknownFlag, "%v", err)
-		return
-	}
-	if s.Account == nil {
-		process, _ := m.Table.Get(cmp.Or(s.Shell.Process.PID, s.Pane.Server.PID))
-		name, err := shell.OneOff(ctx, s.Kind.Traits().AccountPrefixes, s.Tree[0], m.w.Processes.Describe(process), *s.Pane)
-		if err != nil {
-			s.Skips.Add(agent.Unreadable, "the line that started it cannot be read: %v", err)
-			return
-		}
-		s.Account = &agent.Skips{}
-		if name != "" {
-			s.Account.Add(agent.UnknownFlag, "%s was set for this command alone, and resuming without it could change accounts", name)
-		}
-	}
-	s.Skips.Merge(*s.Account)
 }
 
 // Reexamine looks at one session again, from its processes to its screen. The
@@ -140,7 +106,7 @@ func Reexamine(ctx context.Context, w *world.World, old *model.Live) (*model.Liv
 	if s.Command = old.Command; s.IsCaller() {
 		s.Tree = m.Tree(root, m.branchTo(s.Command, root.PID))
 	}
-	m.examine(ctx, s, time.Now())
+	m.examine(s, time.Now())
 	if s.Pane == nil {
 		return s, look, nil
 	}

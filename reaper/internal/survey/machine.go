@@ -178,6 +178,13 @@ func (m *Machine) Tree(root proctree.Process, without int) (tree []proctree.Deta
 	return tree
 }
 
+// TargetOf returns the tmux target of the pane that a process runs in, or "".
+func (m *Machine) TargetOf(pid int) string {
+	process, _ := m.Table.Get(pid)
+	pane, _, _ := m.paneOf(process)
+	return pane.Target
+}
+
 // paneOf returns the pane whose terminal p is on, and p's parents within it.
 func (m *Machine) paneOf(p proctree.Process) (pane tmuxctl.Pane, parents []proctree.Detail, found bool) {
 	pane, found = m.panes[p.PID]

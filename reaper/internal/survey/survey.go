@@ -51,7 +51,7 @@ func Take(ctx context.Context, w *world.World, earlier []shelf.Sighting) (*Surve
 	for _, root := range m.Roots() {
 		v.Sessions = append(v.Sessions, m.session(root, sightings[root.ID]))
 	}
-	world.InParallel(v.Sessions, parallelReads, func(s **model.Live) { m.examine(ctx, *s, v.At) })
+	world.InParallel(v.Sessions, parallelReads, func(s **model.Live) { m.examine(*s, v.At) })
 	v.readScreens(ctx, w)
 	v.crossCheck()
 	v.Took = time.Since(start)
@@ -77,7 +77,7 @@ func (v *Survey) readScreens(ctx context.Context, w *world.World) {
 	}
 	var batches []batch
 	unread := map[tmuxctl.Ref]*model.Live{}
-	for _, s := range v.Where(func(s *model.Live) bool { return s.Pane != nil && s.OnlyWaiting() }) {
+	for _, s := range v.Where(func(s *model.Live) bool { return s.Pane != nil && (s.OnlyWaiting() || starting(s)) }) {
 		i := slices.IndexFunc(batches, func(b batch) bool { return b.server == s.Pane.Server })
 		if i < 0 {
 			i, batches = len(batches), append(batches, batch{server: s.Pane.Server})
@@ -88,18 +88,25 @@ func (v *Survey) readScreens(ctx context.Context, w *world.World) {
 	for _, b := range batches {
 		v.problems = append(v.problems, b.err)
 		for _, look := range b.looks {
-			if s := unread[look.Ref]; s != nil {
+			if s := unread[look.Ref]; s != nil && starting(s) {
+				if question := model.Question(s.Kind, look); question != "" {
+					s.Skips.Add(agent.Dialog, "it is waiting for an answer: %q", question)
+				}
+			} else if s != nil {
 				view := model.ReadScreen(s.Kind, look)
 				s.Skips.Merge(view.Objections())
 				s.UnknownItems = view.Unknown
-				delete(unread, look.Ref)
 			}
+			delete(unread, look.Ref)
 		}
 	}
 	for _, s := range unread {
 		s.Skips.Add(agent.Unreadable, "tmux did not give its screen")
 	}
 }
+
+// starting reports whether an agent has yet to open any conversation.
+func starting(s *model.Live) bool { return s.ID == "" && s.Skips.Has(agent.NoConversation) }
 
 // Reasons that a park finds again as it writes its record.
 const (

@@ -30,6 +30,7 @@ type Terminal interface {
 	AutoNameWindow(ctx context.Context, pane tmuxctl.Pane) error
 	Respawn(ctx context.Context, pane tmuxctl.Pane, program tmuxctl.Program) error
 	NewWindow(ctx context.Context, socket, session string, program tmuxctl.Program) (tmuxctl.Pane, error)
+	LeaveMode(ctx context.Context, pane tmuxctl.Pane) error
 	Select(ctx context.Context, pane tmuxctl.Pane) error
 	Announce(ctx context.Context, server tmuxctl.Server, line string) error
 
@@ -121,7 +122,9 @@ func (tmux) Announce(ctx context.Context, server tmuxctl.Server, line string) er
 
 func (tmux) AutoNameWindow(ctx context.Context, p tmuxctl.Pane) error { return p.AutoNameWindow(ctx) }
 func (tmux) Close(ctx context.Context, p tmuxctl.Pane) error          { return p.Close(ctx) }
+func (tmux) LeaveMode(ctx context.Context, p tmuxctl.Pane) error      { return p.LeaveMode(ctx) }
 func (tmux) Select(ctx context.Context, p tmuxctl.Pane) error         { return p.Select(ctx) }
 func (tmux) Line(tty string) (shell.Line, error)                      { return shell.ReadLine(tty) }
 func (tmux) Show(tty, output string) error                            { return shell.Show(tty, output) }
-func (tmux) AllowInterrupt(tty string) error                          { return shell.AllowInterrupt(tty) }
+
+func (tmux) AllowInterrupt(tty string) error { return shell.AllowInterrupt(tty) }

@@ -13,6 +13,7 @@ import (
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/reaper/internal/environ"
 	"github.com/reaper/reaper/reaper/internal/model"
 )
 
@@ -25,7 +26,11 @@ type World struct {
 	Memory    Memory
 	Projects  Projects
 	Growers   Growers
-	Agents    []agent.Agent
+	// Environments is what processes inherit.
+	Environments Environments
+	Agents       []agent.Agent
+	// Command, unless it is nil, is as in [World.CommandIn].
+	Command func(envs [][]string) []string
 	// Getenv reads reaper's own environment.
 	Getenv func(name string) string
 	Log    *zap.SugaredLogger
@@ -39,8 +44,9 @@ type World struct {
 func Real(settings model.Settings, agents []agent.Agent, state shelf.Shelf, log *zap.Logger) *World {
 	return World{
 		Terminal: tmux{}, Processes: kernel{}, Store: state, Memory: kernel{}, Projects: projects{},
-		Growers: &growers{agents: agents, stateDir: state.Dir()},
-		Agents:  agents, Getenv: os.Getenv, Log: log.Sugar(),
+		Growers:      &growers{agents: agents, stateDir: state.Dir()},
+		Environments: environments{environ.Store{StateDir: state.Dir(), RuntimeDir: os.Getenv("XDG_RUNTIME_DIR")}},
+		Agents:       agents, Getenv: os.Getenv, Log: log.Sugar(),
 	}.With(settings)
 }
 

@@ -85,6 +85,7 @@ func agentKeys(traits agent.Traits, a *reaper.AgentSettings) keys {
 		{name: "park", value: bind(&a.Park, !traits.OptIn, boolean)},
 		{name: "idle", value: bind(&a.Idle, reaper.Never, orOff(reaper.Never, parseWithUnit, units.ExactDuration))},
 		{name: "cpu_quiet", value: bind(&a.CPUQuiet, cmp.Or(traits.CPUQuiet, defaultCPUQuiet), duration)},
+		{name: "launcher", value: bind(&a.Launcher, "", orOff("", trimmed, plain))},
 	})
 }
 

@@ -11,23 +11,33 @@ import (
 
 // defaultPath returns where the settings file is unless --config names another.
 func defaultPath() (string, error) {
-	return xdgPath("XDG_CONFIG_HOME", ".config", "reaper/config.toml")
+	return PathIn(os.Getenv)
+}
+
+// PathIn is the default settings file of a reaper that has other variables.
+func PathIn(getenv func(string) string) (string, error) {
+	return xdgPath(getenv, "XDG_CONFIG_HOME", ".config", "reaper/config.toml")
 }
 
 // StateDir returns the folder that the daemon and the commands share.
 func StateDir() (string, error) {
-	return xdgPath("XDG_STATE_HOME", ".local/state", "reaper")
+	return StateDirIn(os.Getenv)
+}
+
+// StateDirIn is StateDir for a reaper that has other variables.
+func StateDirIn(getenv func(string) string) (string, error) {
+	return xdgPath(getenv, "XDG_STATE_HOME", ".local/state", "reaper")
 }
 
 // xdgPath ignores a relative value, as the XDG specification asks: it would mean
 // another place in every working directory.
-func xdgPath(variable, underHome, name string) (string, error) {
-	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+func xdgPath(getenv func(string) string, variable, underHome, name string) (string, error) {
+	if dir := getenv(variable); filepath.IsAbs(dir) {
 		return filepath.Join(dir, name), nil
 	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("%w; set it, or %s", err, variable)
+	home := getenv("HOME")
+	if home == "" {
+		return "", fmt.Errorf("$HOME is not defined; set it, or %s", variable)
 	}
 	return filepath.Join(home, underHome, name), nil
 }
