@@ -1,6 +1,10 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/reaper/reaper/pkg/testlab/internal/lab"
+)
 
 func (b *bench) list() {
 	const sessions, trials = 50, 21
@@ -23,4 +27,22 @@ func (b *bench) gate() {
 		bare = append(bare, seconds(func() { l.Run("true").WantCode(0) }))
 	}
 	b.report("What gate adds, with room", 1000*(median(gated)-median(bare)), 30, "ms", fmt.Sprintf("to %.1f", 1000*median(bare)))
+}
+
+// exec resumes a parked session with a program that ends at once, so that the session stays parked.
+func (b *bench) exec() {
+	const trials = 101
+	l, agents := b.lab(5)
+	l.ParkNow("--idle", "0").WantParked(agents[0])
+	var through, bare []float64
+	for range trials {
+		var result lab.Result
+		through = append(through, seconds(func() { result = l.Reaper("exec", "true", agents[0].SessionID) }))
+		if result.WantCode(0).Stderr != "" {
+			b.Fatalf("exec did not do all of its work: %s", result.Stderr)
+		}
+		l.WaitReapers()
+		bare = append(bare, seconds(func() { l.Run("true").WantCode(0) }))
+	}
+	b.report("What exec adds to a resume", 1000*(median(through)-median(bare)), 30, "ms", fmt.Sprintf("to %.1f", 1000*median(bare)))
 }

@@ -41,6 +41,7 @@ var experiments = []experiment{
 	{"transcript", false, (*bench).transcript},
 	{"rest", false, (*bench).rest},
 	{"gate", false, (*bench).gate},
+	{"exec", false, (*bench).exec},
 }
 
 // experimentVar makes this program run one experiment. Each needs a process of

@@ -2,7 +2,8 @@ package scenario
 
 import (
 	"cmp"
-	"regexp"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,29 +56,86 @@ func waitUntilDue(l *lab.Lab, a *lab.Agent) {
 	a.Until("the session to be safe to park", func() bool { return l.List("--idle", "0").Of(a).Action == "park" })
 }
 
-// Whoever has left bypass mode must not be put back in it.
-func TestRealBypassModeThatWasLeftStaysLeft(t *testing.T) {
-	t.Parallel()
-	l := lab.New(t, lab.WithEnv("IS_SANDBOX=1")) // the lab's user is root in its namespace
-	l.Set("survey.cpu_quiet", "60s")
-	a := l.Claude(lab.Launch{Flags: []string{"--dangerously-skip-permissions"}})
-	footer := regexp.MustCompile(`[⏵⏸] .*? on\b`)
-	for mode := ""; !strings.Contains(mode, "manual mode on"); {
+// cycleTo presses Shift-Tab until the footer names a mode.
+func cycleTo(a *lab.Agent, wanted string) {
+	for mode := ""; !strings.Contains(mode, wanted); {
 		a.Until("another mode", func() bool {
-			now := footer.FindString(a.Screen())
+			now := modeFooter.FindString(a.Screen())
 			changed := now != "" && now != mode
 			mode = cmp.Or(now, mode)
 			return changed
 		})
-		if !strings.Contains(mode, "manual mode on") {
+		if !strings.Contains(mode, wanted) {
 			a.Keys("BTab")
 		}
 	}
+}
 
-	l.ParkNow("--idle", "0").WantParked(a)
-	t.Log(a.CommandLine())
-	a.Resume()
-	a.WaitFor("manual mode on")
+// Whoever has left bypass mode must not be put back in it, by an alias or by the settings.
+func TestRealModeIsTheOneThatWasParked(t *testing.T) {
+	t.Parallel()
+	l := lab.New(t, lab.WithEnv("IS_SANDBOX=1")) // the lab's user is root in its namespace
+	l.Set("survey.cpu_quiet", "60s")
+	ways := inEachShell("alias claude='claude --dangerously-skip-permissions'\nclaude")
+	ways[1].line = strings.Replace(ways[1].line, "\n", "\ncommand ", 1)
+	agents := startAll(l, append(ways,
+		way{line: `claude --settings '{"permissions":{"defaultMode":"bypassPermissions"}}'`},
+		way{line: "claude --allow-dangerously-skip-permissions"},
+	)...)
+	modes := []string{"plan mode on", "plan mode on", "manual mode on", "manual mode on", "bypass permissions on"}
+	for i, a := range agents {
+		cycleTo(a, modes[i])
+	}
+
+	parkAll(l, agents...)
+	agents[0].Keys("C-u")
+	agents[0].Paste(l.Status().Of(agents[0]).Resume) // the plain command passes the alias too
+	for _, a := range agents {
+		a.Keys("Enter")
+	}
+	for i, a := range agents {
+		a.WantResumed()
+		a.WaitFor(modes[i])
+	}
+}
+
+func TestRealEffortFoldersAndHistoryComeBack(t *testing.T) {
+	l := newLab(t)
+	lib := filepath.Dir(l.WriteFile("my lib/README", ""))
+	a := l.Claude(lab.Launch{Flags: []string{"--effort", "high"}})
+	trust := func() {
+		a.WaitFor("Yes, add it")
+		a.Until("the answer to be chosen", func() bool {
+			chosen := strings.Contains(a.Screen(), "❯ Yes, add it")
+			if !chosen {
+				a.Keys("End")
+			}
+			return chosen
+		})
+		a.Keys("Enter")
+	}
+	a.Submit("/effort max")
+	a.WaitFor("Set effort level to max")
+	a.Submit("/add-dir " + lib)
+	trust()
+	a.WaitFor("as a working directory")
+	a.Ask("my last prompt")
+	waitUntilDue(l, a)
+	parkAll(l, a)
+	a.WaitFor("ask again")
+
+	wantRefusal(t, l.Reaper("send", a.SessionID, "hello"), 1, "Adding a new directory")
+	if waiting := l.List().Sessions; len(waiting) != 1 || waiting[0].Skip[0].Code != "dialog" {
+		t.Errorf("list shows %+v", waiting)
+	}
+	trust()
+	a.Until("the input box", func() bool { _, drawn := a.Box(); return drawn })
+	a.Keys("Up")
+	a.Until("the last prompt to be recalled", func() bool { text, _ := a.Box(); return strings.TrimSpace(text) == "my last prompt" })
+	a.Keys("C-e", "C-u")
+	if sent := a.WantResumed(); sent.Effort != "max" || !slices.Contains(a.Inherited().Args, lib) {
+		t.Errorf("resumed with the effort %s and %q", sent.Effort, a.Inherited().Args)
+	}
 }
 
 func TestRealTurnInTheFirstSecondsIsBusy(t *testing.T) {
