@@ -8,6 +8,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocognit
     - gocritic
@@ -21,6 +22,54 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    # The layers of docs/architecture.md. Each rule names a row, and all who may import it.
+    depguard:
+      rules:
+        daemon:
+          files: ["**/reaper/internal/**", "!**/internal/sim/*"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper/internal/daemon
+            - pkg: github.com/reaper/reaper/reaper/internal/report
+        resume:
+          files: ["**/reaper/internal/**", "!**/internal/{sim,daemon,report}/*"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper/internal/resume
+            - pkg: github.com/reaper/reaper/reaper/internal/shelve
+        reconcile:
+          files: ["**/reaper/internal/**", "!**/internal/{sim,daemon,report,resume,shelve}/*"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper/internal/reconcile
+            - pkg: github.com/reaper/reaper/reaper/internal/orphans
+        park:
+          files: ["**/reaper/internal/**", "!**/internal/{sim,daemon,report,resume,shelve,reconcile,orphans}/*"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper/internal/park
+            - pkg: github.com/reaper/reaper/reaper/internal/brake
+        prompt:
+          files: ["**/reaper/internal/**", "!**/internal/{sim,daemon,report,resume,shelve,reconcile,orphans,park,brake}/*"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper/internal/prompt
+            - pkg: github.com/reaper/reaper/reaper/internal/cards
+        survey:
+          files: ["**/reaper/internal/**", "!**/internal/{sim,daemon,report,resume,shelve,reconcile,orphans,park,brake,prompt,cards}/*"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper/internal/survey
+        policy:
+          files: ["**/reaper/internal/**", "!**/internal/{sim,daemon,report,resume,shelve,reconcile,orphans,park,brake,prompt,cards,survey}/*"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper/internal/policy
+        world:
+          files: ["**/reaper/internal/**", "!**/internal/{sim,daemon,report,resume,shelve,reconcile,orphans,park,brake,prompt,cards,survey,policy}/*"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper/internal/world
+        model:
+          files: ["**/reaper/internal/**", "!**/internal/{sim,daemon,report,resume,shelve,reconcile,orphans,park,brake,prompt,cards,survey,policy,world}/*"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper/internal/model
+        core:
+          files: ["**/pkg/**", "**/pressure/*", "**/tmuxctl/*", "!**/pkg/testlab/**"]
+          deny:
+            - pkg: github.com/reaper/reaper/reaper
     errcheck:
       exclude-functions:
         # Output to a terminal or a pipe: there is nobody left to tell.

@@ -23,9 +23,9 @@ draft, and confirms that the message arrived. If it fails, the text is kept.` + 
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeSession,
 	}
-	patience := time.Minute
+	timeout := time.Minute
 	command.Flags().Func("timeout", "wait `D` for the input box to be free (default 60s)", func(text string) (err error) {
-		patience, err = units.ParseDuration(text)
+		timeout, err = units.ParseDuration(text)
 		return err
 	})
 	waker := a.forceFlag(command)
@@ -37,7 +37,7 @@ draft, and confirms that the message arrived. If it fails, the text is kept.` + 
 				return err
 			}
 		}
-		if err := waker().Send(ctx, args[0], text, patience); err != nil {
+		if err := waker().Send(ctx, args[0], text, timeout); err != nil {
 			return err
 		}
 		a.out.Say("Delivered.")

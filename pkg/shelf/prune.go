@@ -14,7 +14,7 @@ func (s Shelf) Prune() error {
 	for _, id := range ids {
 		err = errors.Join(err, removeSavedAhead(filepath.Join(s.dir, "sessions", id)))
 	}
-	return errors.Join(err, s.PruneSetbacks())
+	return errors.Join(err, s.PruneBackoffs())
 }
 
 // Unrecorded returns the sessions that have files from a park, and no record: the

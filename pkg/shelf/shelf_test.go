@@ -67,7 +67,7 @@ func TestEverythingIsPrivate(t *testing.T) {
 	must(t, err)
 	defer unlock()
 	_, err = s.Keep("text")
-	must(t, errors.Join(err, s.Save(parked("a")), s.Append(Event{Kind: EventPark}), s.SetPaused(true), s.Publish(Snapshot{}), s.SaveSetback(Setback{})))
+	must(t, errors.Join(err, s.Save(parked("a")), s.Append(Event{Kind: EventPark}), s.SetPaused(true), s.Publish(Snapshot{}), s.SaveBackoff(Backoff{})))
 	must(t, filepath.Walk(s.dir, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())

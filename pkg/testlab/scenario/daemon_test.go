@@ -74,35 +74,6 @@ func TestStandinHangUpTakesGoodSettingsAndSurvivesBad(t *testing.T) {
 	daemon.Stop().WantCode(0)
 }
 
-func TestStandinScheduleTakesItsTurnOnceTheLockIsFree(t *testing.T) {
-	l := newLab(t)
-	l.Set("schedule.idle", "1s")
-	l.Set("schedule.every", "1h")
-	l.Set("survey.every", "100ms")
-	a := l.Claude(lab.Launch{})
-	daemon := l.Daemon("--verbose")
-	lock, err := os.Create(filepath.Join(l.StateDir, "pass.lock"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer lock.Close()
-	l.Until("the lock", func() bool { return syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil })
-
-	// The turn is brought forward, and then the one after it is an hour away again.
-	l.Set("schedule.every", "100ms")
-	daemon.Signal(hangUp)
-	daemon.WaitLog("a pass must wait")
-	l.Set("schedule.every", "1h")
-	daemon.Signal(hangUp)
-	l.Until("the new settings", func() bool { return strings.Count(daemon.Log(), "every 1h") == 2 })
-	letSurveysPass(l, 3)
-
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_UN); err != nil {
-		t.Fatal(err)
-	}
-	a.WaitParked()
-}
-
 func TestStandinMetricsCountWhatCommandsDo(t *testing.T) {
 	l := newLab(t)
 	l.Set("metrics.listen", "127.0.0.1:0")

@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -38,27 +37,6 @@ func TestStandinNoKeyWithoutAWayBackOnDisk(t *testing.T) {
 	l.Reaper("park-now", "--idle", "0").WantCode(1)
 	mustDo(t, os.Remove(l.StateDir))
 	wantUndone(t, l, a, "")
-}
-
-func TestStandinDiskFailsInTheMiddle(t *testing.T) {
-	l := newLab(t)
-	early, late := l.Claude(lab.Launch{}), l.Claude(lab.Launch{})
-	// No file can take the place of a folder.
-	block := func(step string, a *lab.Agent) (unblock func()) {
-		path := filepath.Join(l.StateDir, "sessions", a.SessionID, "record.json")
-		atOnce(l, step, a, func(lab.Step) { mustDo(t, errors.Join(os.Rename(path, path+".aside"), os.Mkdir(path, 0o700))) })
-		return func() { mustDo(t, errors.Join(os.Remove(path), os.Rename(path+".aside", path))) }
-	}
-	block("pasted", early)
-	unblock := block("exited", late)
-
-	l.ParkNow("--idle", "0").WantCode(1)
-	wantUndone(t, l, early, "")
-	late.WaitParked()
-	unblock()
-	l.ParkNow()
-	late.WaitRecord("parked")
-	late.Resume()
 }
 
 func TestStandinDamagedFilesCostOnlyThemselves(t *testing.T) {
@@ -106,29 +84,6 @@ func tmuxServerPID(t *testing.T, l *lab.Lab) int {
 	return pid
 }
 
-func TestStandinTmuxHangs(t *testing.T) {
-	t.Parallel()
-	for _, step := range []string{"pasted", "exited"} {
-		t.Run(step, func(t *testing.T) {
-			l := newLab(t)
-			a, server := l.Claude(lab.Launch{Root: true}), tmuxServerPID(t, l)
-			atOnce(l, step, a, func(lab.Step) { mustDo(t, syscall.Kill(server, syscall.SIGSTOP)) })
-			pass := l.Reaper("park-now", "--idle", "0")
-			mustDo(t, syscall.Kill(server, syscall.SIGCONT))
-			if pass.WantCode(1); !strings.Contains(pass.Stderr, "tmux did not answer") {
-				t.Errorf("the cause is not named:\n%s", pass.Stderr)
-			}
-
-			l.ParkNow()
-			if step == "pasted" {
-				wantUndone(t, l, a, "")
-			} else {
-				a.Resume()
-			}
-		})
-	}
-}
-
 func TestStandinTmuxFailsOrLosesItsSocket(t *testing.T) {
 	l := newLab(t)
 	parked := l.Claude(lab.Launch{})
@@ -159,29 +114,6 @@ func TestStandinTmuxFailsOrLosesItsSocket(t *testing.T) {
 	mustDo(t, syscall.Kill(server, syscall.SIGUSR1))
 	l.Until("the socket to be back", a.Exists)
 	l.ParkNow("--idle", "0").WantParked(a)
-}
-
-func TestStandinRestartedTmuxReusesThePaneID(t *testing.T) {
-	t.Parallel()
-	for _, step := range []string{"pasted", "exited"} {
-		t.Run(step, func(t *testing.T) {
-			l := newLab(t)
-			a := l.Claude(lab.Launch{})
-			heirs := make(chan *lab.Pane, 1)
-			atOnce(l, step, a, func(lab.Step) {
-				l.RestartTmux()
-				heirs <- l.Shell(lab.Bash)
-			})
-			l.ParkNow("--idle", "0")
-			a.WaitExit()
-			l.ParkNow()
-			a.WaitRecord("pane-gone")
-			heir := <-heirs
-			if screen := heir.Screen(); heir.ID != a.ID || screen != lab.Prompt {
-				t.Errorf("pane %s of the new server shows:\n%s", heir.ID, screen)
-			}
-		})
-	}
 }
 
 func TestStandinOnePassAndOneDaemonAtATime(t *testing.T) {

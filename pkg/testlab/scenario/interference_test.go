@@ -6,11 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/reaper/reaper/pkg/testlab/internal/lab"
-	"github.com/reaper/reaper/pkg/testlab/internal/mockapi"
 )
 
 // interference is something that a user does while reaper is parking their session.
@@ -74,14 +72,13 @@ func atOnce(l *lab.Lab, step string, a *lab.Agent, callback func(lab.Step)) {
 	})
 }
 
-func interfereAt(t *testing.T, step string) {
-	t.Helper()
+func TestInterferenceBetweenThePasteAndEnter(t *testing.T) {
 	l := newLab(t)
 	agents := map[string]*lab.Agent{}
 	for name, change := range interferences {
 		a := l.Claude(lab.Launch{Root: true})
 		agents[name] = a
-		atOnce(l, step, a, func(lab.Step) { change.do(a) })
+		atOnce(l, "pasted", a, func(lab.Step) { change.do(a) })
 	}
 	neighbour := l.Open(lab.Window{Beside: agents["synchronized"].Pane})
 
@@ -96,15 +93,6 @@ func interfereAt(t *testing.T, step string) {
 	}
 	if screen := neighbour.Screen(); screen != lab.Prompt {
 		t.Errorf("a synchronized pane got keys:\n%s", screen)
-	}
-}
-
-func TestInterferenceBetweenThePasteAndEnter(t *testing.T) { interfereAt(t, "pasted") }
-
-func TestStandinInterferenceBeforeTheFirstKey(t *testing.T) {
-	t.Parallel()
-	for _, step := range []string{"chosen", "held"} {
-		t.Run(step, func(t *testing.T) { interfereAt(t, step) })
 	}
 }
 
@@ -137,39 +125,6 @@ func TestStandinQuietChangesSinceTheSurvey(t *testing.T) {
 	}
 }
 
-func TestStandinUndoPutsTheEarlierRecordBack(t *testing.T) {
-	l := newLab(t)
-	a := l.Claude(lab.Launch{})
-	parkAll(l, a)
-	a.Resume()
-	atOnce(l, "pasted", a, func(lab.Step) { a.Tmux("set-option", "-p", "@reaper-keep", "1") })
-	l.ParkNow("--idle", "0").WantSkipped(a, "kept")
-	if state := l.Status().Of(a).State; state != "resumed" {
-		t.Errorf("the earlier record is %q", state)
-	}
-}
-
-func TestStandinThatIsSlowToEchoIsWaitedFor(t *testing.T) {
-	l := newLab(t)
-	a := l.Claude(lab.Launch{Env: []string{"STANDIN_KEY_DELAY=700ms"}})
-	l.Reaper("send", a.ID, "hello").WantCode(0)
-	wantDelivered(t, a, "hello")
-	parkAll(l, a)
-}
-
-func TestStandinNothingIsPaintedOverALineInUse(t *testing.T) {
-	l := newLab(t)
-	a := l.Claude(lab.Launch{})
-	atOnce(l, "typed", a, func(lab.Step) {
-		a.Keys("C-u")
-		typeAndSee(a, "git sta")
-	})
-	l.ParkNow("--idle", "0").WantCode(0)
-	if screen := a.Screen(); strings.Contains(screen, "── parked") {
-		t.Errorf("the screen is\n%s", screen)
-	}
-}
-
 func TestStandinAnotherShellInThePaneGetsNoCommand(t *testing.T) {
 	l := newLab(t)
 	a := l.Claude(lab.Launch{})
@@ -179,39 +134,6 @@ func TestStandinAnotherShellInThePaneGetsNoCommand(t *testing.T) {
 	if warning := l.Status().Of(a).Warning; !strings.Contains(warning, "its pane has been used since") {
 		t.Errorf("the warning is %q", warning)
 	}
-}
-
-func TestStandinChangesItselfAfterThePaste(t *testing.T) {
-	l := newLab(t)
-	nudged := func(prompt, status string) *lab.Agent {
-		a := l.Claude(lab.Launch{Env: []string{"STANDIN_NUDGE=" + prompt}})
-		atOnce(l, "pasted", a, func(lab.Step) {
-			a.Signal(syscall.SIGUSR1)
-			a.WaitStatus(status)
-		})
-		return a
-	}
-	busy, asking := nudged(mockapi.WriteEssay, "busy"), nudged(mockapi.NeedPermission, "waiting")
-	suspended := l.Claude(lab.Launch{})
-	atOnce(l, "pasted", suspended, func(lab.Step) { suspended.Become(lab.Suspended) })
-
-	pass := l.ParkNow("--idle", "0")
-	pass.WantSkipped(busy, "busy")
-	wantUndone(t, l, busy, "")
-	pass.WantSkipped(asking, "dialog")
-	pass.WantSkipped(suspended, "suspended")
-	if status := asking.Registry().Status; status != "waiting" || suspended.CommandLine() != "" {
-		t.Errorf("reaper typed blind: the status is %s, and the shell holds %q", status, suspended.CommandLine())
-	}
-
-	// Their boxes were out of sight, so the text goes when they are back.
-	asking.Keys("Escape")
-	suspended.Run("fg")
-	wantBox(asking, "/exit")
-	wantBox(suspended, "/exit")
-	l.ParkNow()
-	wantUndone(t, l, asking, "")
-	wantUndone(t, l, suspended, "")
 }
 
 func TestRealVimNormalModeIsPutBack(t *testing.T) {

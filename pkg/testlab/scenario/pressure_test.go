@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/reaper/reaper/pkg/testlab/internal/lab"
@@ -80,50 +79,6 @@ func TestStandinGrowthParksTheQuietestAndNoMore(t *testing.T) {
 	}
 }
 
-func TestStandinGrowthIsAnsweredWhileAParkIsUnderWay(t *testing.T) {
-	l := pressureLab(t)
-	l.Set("survey.every", "1h")
-	agents := standinsHolding(l, 32, 64, 32)
-	build := l.Grower()
-	l.SetBudget(16 * mebibyte)
-	l.Set("metrics.listen", "127.0.0.1:0")
-	daemons := make(chan *lab.Process, 1)
-	atOnce(l, "pasted", agents[0], func(lab.Step) {
-		daemon := <-daemons
-		used := func() float64 { return daemon.Metric(`reaper_memory_used_bytes{kind="budget",scope="budget"}`) }
-		for range 2 {
-			before := used()
-			build.Grow(2 * mebibyte)
-			l.Until("a reading", func() bool { return used() > before+mebibyte })
-		}
-		if record := l.Status().Of(agents[1]); record.State != "" {
-			t.Errorf("the first park would be enough, and yet the next is %s", record.State)
-		}
-		build.Grow(48 * mebibyte)
-		agents[1].WaitRecord("parked")
-	})
-	daemon := l.Daemon()
-	daemons <- daemon
-	l.Until("a baseline", func() bool { return len(l.List("--idle", "0").Of(agents[0]).Skip) == 0 })
-
-	build.Grow(l.Status().Budget().HeadroomBytes + 8*mebibyte)
-	agents[0].WaitRecord("parked")
-	daemon.Stop().WantCode(0)
-	wantRunning(t, agents, false, false, true)
-}
-
-func TestStandinParkIsCalledOffOnceMemoryIsNoLongerShort(t *testing.T) {
-	l := pressureLab(t)
-	idle, large := standinsHolding(l, 32)[0], l.Claude(lab.Launch{State: lab.Busy, Env: []string{"STANDIN_HOLD_MIB=64"}})
-	l.SetBudget(-8 * mebibyte)
-	atOnce(l, "chosen", idle, func(lab.Step) {
-		large.Signal(syscall.SIGKILL)
-		large.WaitExit()
-	})
-	l.ParkNow().WantSkipped(idle, "active")
-	wantUndone(t, l, idle, "")
-}
-
 func TestStandinCriticalParksTheLargest(t *testing.T) {
 	l := pressureLab(t)
 	agents := standinsHolding(l, 16, 96, 16)
@@ -137,32 +92,6 @@ func TestStandinCriticalParksTheLargest(t *testing.T) {
 	if before, _, _ := strings.Cut(daemon.Log(), "memory is ok again"); !strings.Contains(before, "parked Repo survey") {
 		t.Errorf("the recovery is told before its cause:\n%s", daemon.Log())
 	}
-}
-
-func TestStandinWantedSessionIsSparedUntilItIsCritical(t *testing.T) {
-	l := pressureLab(t)
-	l.Set("survey.every", "200ms")
-	l.Set("pressure.budget", "16MiB")
-	wanted := standinsHolding(l, 32)[0]
-	daemon := l.Daemon()
-	wanted.WaitRecord("parked")
-
-	// A variable that was set for one command is not replayed.
-	wanted.Keys("C-u")
-	wanted.Run("STANDIN_HOLD_MIB=32 claude --resume " + wanted.SessionID)
-	wanted.WantResumed()
-	l.Until("it to be spared", func() bool {
-		skip := l.List().Of(wanted).Skip
-		return len(skip) == 1 && strings.Contains(skip[0].Detail, "is spared for")
-	})
-	letSurveysPass(l, 8)
-	if !wanted.Alive() {
-		t.Fatalf("it was parked again\n%s", daemon.Log())
-	}
-
-	l.Set("pressure.refuse_below", "1MiB")
-	daemon.Signal(hangUp)
-	wanted.WaitParked()
 }
 
 func TestStandinCPUKeepsASessionRunning(t *testing.T) {

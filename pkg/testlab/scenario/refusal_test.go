@@ -108,26 +108,6 @@ func TestHiddenCronIsAskedAboutOnceUntilUsed(t *testing.T) {
 	}
 }
 
-func TestStandinFailureBindsOnlyTheDaemon(t *testing.T) {
-	l := newLab(t)
-	l.Set("schedule.idle", "1s")
-	l.Set("schedule.every", "1s")
-	l.Set("survey.every", "1s")
-	a := l.Claude(lab.Launch{State: lab.HiddenCron})
-	asked := l.At("sent", func(lab.Step) {})
-	l.ParkNow("--idle", "0").WantSkipped(a, "scheduled")
-	a.Ask("carry on")
-
-	// This one falls due later, so by then the other has been passed over.
-	later := l.Claude(lab.Launch{})
-	daemon := l.Daemon()
-	later.WaitRecord("parked")
-	daemon.Stop().WantCode(0)
-	if asked.Calls() != 2 {
-		t.Errorf("Enter was pressed %d times, want once in each pane\n%s", asked.Calls(), daemon.Log())
-	}
-}
-
 func TestStandinChildrenOfServers(t *testing.T) {
 	l := newLab(t)
 	server := func(name, child string) *lab.Agent {

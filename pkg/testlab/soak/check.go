@@ -17,8 +17,8 @@ var complaint = regexp.MustCompile(`(?i)not found|no such file|unknown command|m
 // check judges the round, and brings the session back to an empty input box.
 func (u *user) check(record lab.Record, reaperKilled bool, log string) {
 	fail := func(c count) {
-		u.crew.counts.add(c)
-		u.crew.t.Logf("%s\n%s, record %q, reaper killed: %v\n%s\n%s", labels[c], u, record.State, reaperKilled, u.History(), log)
+		u.team.counts.add(c)
+		u.team.t.Logf("%s\n%s, record %q, reaper killed: %v\n%s\n%s", labels[c], u, record.State, reaperKilled, u.History(), log)
 	}
 	if complaint.MatchString(u.History()) || u.sentStrayPrompt() {
 		fail(strayLines)
@@ -26,14 +26,14 @@ func (u *user) check(record lab.Record, reaperKilled bool, log string) {
 	// An attempt that a crash left open keeps this pass away, even if it has ended since.
 	heldBack := u.pending
 	if u.pending = record.State == "parking"; u.pending && !heldBack {
-		u.crew.counts.add(pending)
+		u.team.counts.add(pending)
 	}
 	if !u.Alive() {
 		u.checkGone(record, fail)
 		return
 	}
 	if u.tried {
-		u.crew.counts.add(leftRunning)
+		u.team.counts.add(leftRunning)
 	}
 	if !u.acted && !reaperKilled && !heldBack {
 		fail(refusals)
@@ -53,13 +53,13 @@ func (u *user) checkRunning(fail func(count)) {
 	if box, _ := u.Box(); strings.TrimSpace(box) != u.draft {
 		fail(draftsLost)
 	} else if u.draft != "" {
-		u.crew.counts.add(draftsKept)
+		u.team.counts.add(draftsKept)
 	}
 	if u.did(work) {
 		if u.Registry().Status != "busy" {
 			fail(wrongParks)
 		}
-		u.crew.counts.add(turnsKept)
+		u.team.counts.add(turnsKept)
 		u.Keys("Escape")
 		u.WaitStatus("idle")
 	}
@@ -70,7 +70,7 @@ func (u *user) checkRunning(fail func(count)) {
 // checkGone is for a session that has exited. No draft begins with a space, so
 // the agent exits only if reaper's Enter came before the first key of one.
 func (u *user) checkGone(record lab.Record, fail func(count)) {
-	counts := u.crew.counts
+	counts := u.team.counts
 	if u.did(die) {
 		counts.add(agentsKilled)
 	} else {

@@ -31,7 +31,7 @@ func main() {
 		var stopped atomic.Bool
 		ranToEnd := together(*labs, func(i int) {
 			defer stopped.Store(true)
-			for c := newCrew(t, rand.New(rand.NewPCG(*seed, uint64(i))), &counts); counts.of(attempts) < *goal && !stopped.Load(); {
+			for c := newTeam(t, rand.New(rand.NewPCG(*seed, uint64(i))), &counts); counts.of(attempts) < *goal && !stopped.Load(); {
 				c.round()
 				fmt.Fprintf(os.Stderr, "%d of %d attempts\n", counts.of(attempts), *goal)
 			}

@@ -54,7 +54,7 @@ type plan struct {
 type user struct {
 	*lab.Agent
 	*plan
-	crew    *crew
+	team    *team
 	client  *lab.Client
 	session string
 	shell   lab.Shell
@@ -64,8 +64,8 @@ type user struct {
 	pending bool
 }
 
-func newUser(c *crew, n int) *user {
-	u := &user{crew: c, plan: &plan{}, session: fmt.Sprint("user", c.sessions.Add(1))}
+func newUser(c *team, n int) *user {
+	u := &user{team: c, plan: &plan{}, session: fmt.Sprint("user", c.sessions.Add(1))}
 	u.shell, u.root = lab.Shells[n%len(lab.Shells)], n >= 2*len(lab.Shells)
 	u.Agent = c.Claude(lab.Launch{Shell: u.shell, Root: u.root})
 	c.Tmux("new-session", "-d", "-s", u.session, "-x", "100", "-y", "30", "cat", ";", "link-window", "-d", "-s", u.ID, "-t", u.session+":1")
@@ -87,7 +87,7 @@ func (u *user) interfere() {
 		_ = u.process.Signal(syscall.SIGKILL) // it may have exited
 		return
 	case watch, typeText:
-		u.crew.Tmux("select-window", "-t", u.session+":1")
+		u.team.Tmux("select-window", "-t", u.session+":1")
 	case scroll:
 		u.Tmux("copy-mode")
 	case keep:

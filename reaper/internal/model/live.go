@@ -51,7 +51,7 @@ type Live struct {
 
 	// CPU is what its tree has lately used per minute.
 	CPU     time.Duration
-	Backoff shelf.Setback
+	Backoff shelf.Backoff
 	// WantedUntil ends the time for which pressure spares it.
 	WantedUntil time.Time
 }

@@ -181,7 +181,7 @@ func (j *Job) bySignal(s *model.Live) bool {
 
 // backOff remembers a failure, so that the next attempt waits.
 func backOff(ctx context.Context, w *world.World, s *model.Live, failure error) {
-	backoff := shelf.Setback{Process: s.Process, Failures: s.Backoff.Failures + 1, LastActive: s.LastActive}
+	backoff := shelf.Backoff{Process: s.Process, Failures: s.Backoff.Failures + 1, LastActive: s.LastActive}
 	if asked, found := errors.AsType[question](failure); found {
 		backoff.Question = &asked.Skip
 		// The agent notes the end of its question a moment after the screen shows it.
@@ -191,7 +191,7 @@ func backOff(ctx context.Context, w *world.World, s *model.Live, failure error) 
 		})
 	}
 	backoff.At = time.Now()
-	if err := w.Store.SaveSetback(backoff); err != nil {
+	if err := w.Store.SaveBackoff(backoff); err != nil {
 		w.Log.Debugf("cannot record a backoff: %v", err)
 	}
 }
@@ -215,10 +215,10 @@ func Recover(ctx context.Context, w *world.World, record shelf.Record) error {
 		return err
 	case d.record.Attempt.Question != nil && record.Attempt.Phase != model.Undone:
 		// It is not to be asked again. An interruption is no failure, so it sets no backoff.
-		backoff := w.Store.Setback(record.Process)
+		backoff := w.Store.Backoff(record.Process)
 		backoff.Process, backoff.Question = record.Process, d.record.Attempt.Question
 		backoff.At, backoff.LastActive = time.Now(), record.LastActive
-		return w.Store.SaveSetback(backoff)
+		return w.Store.SaveBackoff(backoff)
 	}
 	return nil
 }

@@ -83,7 +83,7 @@ func (r Rules) objections(s *model.Live) *model.Verdict {
 }
 
 // retryAt backs off for 5 minutes, doubling to 6 hours.
-func retryAt(backoff shelf.Setback) time.Time {
+func retryAt(backoff shelf.Backoff) time.Time {
 	if backoff.Failures == 0 {
 		return time.Time{}
 	}

@@ -64,7 +64,7 @@ func TestDecide(t *testing.T) {
 	}
 	skip := func(code agent.Code) func(*model.Live) { return func(s *model.Live) { s.Skips.Add(code, "why") } }
 	wanted := func(s *model.Live) { s.WantedUntil = decisionTime.Add(minute) }
-	failed := func(s *model.Live) { s.Backoff = shelf.Setback{Failures: 2, At: decisionTime.Add(-9 * minute)} }
+	failed := func(s *model.Live) { s.Backoff = shelf.Backoff{Failures: 2, At: decisionTime.Add(-9 * minute)} }
 	scheduled := func(r *Rules) { r.Scheduled = true }
 	manual := func(request model.Request) func(*Rules) {
 		return func(r *Rules) { r.Request, r.Automatic, r.Scheduled = request, false, true }
@@ -140,7 +140,7 @@ func TestDecide(t *testing.T) {
 
 func TestBackoffDoublesToSixHours(t *testing.T) {
 	for failures, want := range map[int]time.Duration{1: 5 * time.Minute, 2: 10 * time.Minute, 7: 320 * time.Minute, 8: 6 * time.Hour, 999: 6 * time.Hour} {
-		if got := retryAt(shelf.Setback{Failures: failures, At: decisionTime}).Sub(decisionTime); got != want {
+		if got := retryAt(shelf.Backoff{Failures: failures, At: decisionTime}).Sub(decisionTime); got != want {
 			t.Errorf("after %d failures: %v, want %v", failures, got, want)
 		}
 	}

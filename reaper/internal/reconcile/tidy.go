@@ -179,7 +179,7 @@ func prune(ctx context.Context, w *world.World, v *survey.Survey) {
 		}
 		unlock()
 	}
-	if err = errors.Join(err, w.Store.PruneSetbacks(), pruneEnvironments(ctx, w, v)); err != nil {
+	if err = errors.Join(err, w.Store.PruneBackoffs(), pruneEnvironments(ctx, w, v)); err != nil {
 		w.Log.Debugf("pruning the shelf: %v", err)
 	}
 }

@@ -64,10 +64,7 @@ func TestASuspendedCommandAndAHungServerHoldUpOnlyTheirOwn(t *testing.T) {
 		s.nearTheLine()
 
 		s.Before(pressEnter, func(r *Reaper) { r.suspend(time.Hour) })
-		s.Start("wake", func(ctx context.Context, w *world.World) error {
-			_, err := resume.Wake(ctx, w, woken.ID, false)
-			return err
-		})
+		s.Start("wake", wake(woken.ID))
 		s.Before("paste "+message, func(r *Reaper) { r.suspend(time.Hour) })
 		s.Start("send", func(ctx context.Context, w *world.World) error {
 			return resume.Send(ctx, w, messaged.ID, message, time.Minute, false)
@@ -277,5 +274,37 @@ func TestAFailureBindsOnlyTheDaemon(t *testing.T) {
 		s.throughout(4*time.Minute, "the daemon backs off", a.untouched)
 		s.succeeds("park-now", ParkNow)
 		s.now("a command does not", a.isParked)
+	})
+}
+
+func TestTheScheduleTakesItsTurnOnceTheLockIsFree(t *testing.T) {
+	tell(t, func(s story) {
+		s.Settings.Schedule.Idle, s.Settings.Schedule.Every = time.Minute, time.Hour
+		a := s.Session(Habits{})
+		s.watch()
+		s.Start("other", func(ctx context.Context, w *world.World) error {
+			unlock, err := w.Lock(ctx, a.ID, 0)
+			if err != nil {
+				return err
+			}
+			defer unlock()
+			return world.Sleep(ctx, 65*time.Minute)
+		})
+		s.throughout(64*time.Minute, "it runs", a.untouched)
+		s.within(2*time.Minute, "it is parked, well before the next turn", a.isParked)
+	})
+}
+
+func TestAWantedSessionIsSparedUntilItIsCritical(t *testing.T) {
+	tell(t, func(s story) {
+		a := s.Session(Habits{})
+		s.watch()
+		s.squeeze(low)
+		s.within(time.Minute, "it is parked", a.isParked)
+		s.succeeds("wake", wake(a.ID))
+		s.squeeze(low)
+		s.throughout(5*time.Minute, "it is spared", a.untouched)
+		s.squeeze(gibibyte / 2)
+		s.within(time.Minute, "it is parked again", a.isParked)
 	})
 }

@@ -20,7 +20,7 @@ import (
 type disk struct {
 	records      map[string]shelf.Record
 	files        map[string]map[shelf.File][]byte
-	backoffs     map[proctree.ID]shelf.Setback
+	backoffs     map[proctree.ID]shelf.Backoff
 	environments map[string]savedEnvironment
 	snapshot     shelf.Snapshot
 	events       []shelf.Event
@@ -35,7 +35,7 @@ type disk struct {
 func newDisk() disk {
 	return disk{
 		records: map[string]shelf.Record{}, files: map[string]map[shelf.File][]byte{},
-		backoffs: map[proctree.ID]shelf.Setback{}, locks: map[string]*Reaper{}, environments: map[string]savedEnvironment{},
+		backoffs: map[proctree.ID]shelf.Backoff{}, locks: map[string]*Reaper{}, environments: map[string]savedEnvironment{},
 	}
 }
 
@@ -138,12 +138,12 @@ func (s store) Read(id string, file shelf.File) ([]byte, error) {
 	})
 }
 
-func (s store) Setback(process proctree.ID) (backoff shelf.Setback) {
+func (s store) Backoff(process proctree.ID) (backoff shelf.Backoff) {
 	s.m.Do(func() { backoff = s.m.disk.backoffs[process] })
 	return backoff
 }
 
-func (s store) SaveSetback(backoff shelf.Setback) error {
+func (s store) SaveBackoff(backoff shelf.Backoff) error {
 	return s.write(about("back off from", backoff.Process.PID), func() { s.m.disk.backoffs[backoff.Process] = backoff })
 }
 
@@ -236,7 +236,7 @@ func (s store) Claim(ctx context.Context) (unlock func(), renew func() (bool, er
 
 func (store) Dir() string          { return "/state" }
 func (store) CheckWritable() error { return nil }
-func (store) PruneSetbacks() error { return nil }
+func (store) PruneBackoffs() error { return nil }
 func (store) Path(id string, file shelf.File) (string, error) {
 	return "/state/" + id + "/" + string(file), nil
 }

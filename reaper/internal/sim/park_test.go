@@ -295,13 +295,67 @@ func TestAPaneIDNamesOneServersPane(t *testing.T) {
 
 		s.Do(func() { s.env = nil })
 		s.succeeds("park-now", ParkNow)
-		wake := func(ctx context.Context, w *world.World) error {
-			_, err := resume.Wake(ctx, w, "%0", false)
-			return err
-		}
-		s.fails("wake", wake, "several tmux servers")
+		s.fails("wake", wake("%0"), "several tmux servers")
 		s.Do(func() { s.env = map[string]string{"TMUX": strings.TrimPrefix(s.servers[1].env[0], "TMUX=")} })
-		s.succeeds("wake", wake)
+		s.succeeds("wake", wake("%0"))
 		s.now("the caller's alone is woken", func() bool { return there.runs() && here.isParked() })
+	})
+}
+
+func TestRecoveryLeavesWhatWasTypedSince(t *testing.T) {
+	const mention = "what does " + exitCommand + " do"
+	for call, typed := range map[string]string{"save session-A as pasting": mention, "save session-A as ordered": userText, "ending of": "git sta"} {
+		t.Run(call, func(t *testing.T) {
+			tell(t, func(s story) {
+				a := s.Session(Habits{})
+				p := a.running.pane
+				s.Before(call, crash)
+				_ = s.Run("park-now", ParkNow) // it has crashed
+				time.Sleep(time.Second)
+				s.Do(func() { p.send(input{text: typed}) })
+				s.succeeds("park-now", tidy)
+				s.now("the user's text alone is there", func() bool {
+					if a.runs() {
+						return a.running.box == typed && a.record().ID == ""
+					}
+					return p.line == typed && a.record().State == shelf.Parked
+				})
+			})
+		})
+	}
+}
+
+func TestALeftoverExitCommandIsNoDraft(t *testing.T) {
+	tell(t, func(s story) {
+		a := s.Session(Habits{})
+		s.Before("save session-A as ordered", crash)
+		_ = s.Run("park-now", ParkNow) // it has crashed
+		s.succeeds("park-now", ParkNow)
+		s.now("it is parked", a.isParked)
+	})
+}
+
+func TestAnUndoneAttemptPutsTheEarlierRecordBack(t *testing.T) {
+	tell(t, func(s story) {
+		a := s.Session(Habits{})
+		s.succeeds("park-now", ParkNow)
+		s.succeeds("wake", wake(a.ID))
+		s.Before("save session-A as ordered", func(*Reaper) { a.running.pane.set(keepOption, "on") })
+		s.wantSkipped(s.pass(atOnce), a, agent.Kept)
+		s.now("it is on record as resumed", func() bool { return a.untouched() && a.record().State == shelf.Resumed })
+	})
+}
+
+func TestAnAgentThatIsSlowToEchoIsWaitedFor(t *testing.T) {
+	tell(t, func(s story) {
+		a := s.Session(Habits{})
+		s.Before("paste "+message, func(*Reaper) { a.running.stall(3 * time.Second) })
+		s.succeeds("send", func(ctx context.Context, w *world.World) error {
+			return resume.Send(ctx, w, a.ID, message, time.Minute, false)
+		})
+		time.Sleep(time.Minute)
+		s.Before(pasteExit, func(*Reaper) { a.running.stall(15 * time.Second) })
+		s.succeeds("park-now", ParkNow)
+		s.now("it had the message, and is parked", func() bool { return len(a.turns) == 1 && a.isParked() })
 	})
 }

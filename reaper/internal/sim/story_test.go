@@ -11,6 +11,7 @@ import (
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper/internal/model"
+	"github.com/reaper/reaper/reaper/internal/resume"
 	"github.com/reaper/reaper/reaper/internal/shelve"
 	"github.com/reaper/reaper/reaper/internal/world"
 )
@@ -145,3 +146,10 @@ const (
 	pressEnter = `press "\r"`
 	pasteLine  = "paste cd "
 )
+
+func wake(name string) func(context.Context, *world.World) error {
+	return func(ctx context.Context, w *world.World) error {
+		_, err := resume.Wake(ctx, w, name, false)
+		return err
+	}
+}

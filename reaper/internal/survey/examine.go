@@ -55,7 +55,7 @@ func (m *Machine) examine(s *model.Live, now time.Time) {
 	used := w.Usage(s.Tree)
 	s.Memory, s.Cgroup = used.Memory, string(w.Memory.GroupOf(s.Process.PID))
 	judgeCPU(s, shelf.Sample{At: now, CPU: used.CPU}, w.Settings.Agents[s.Agent].CPUQuiet, w.Settings.Survey.Every)
-	recall(s, w.Store.Setback(s.Process))
+	recall(s, w.Store.Backoff(s.Process))
 	if s.Pane != nil {
 		heedPane(s)
 		noteViewers(s, now)
@@ -69,7 +69,7 @@ func Input(w *world.World, s *model.Live, now time.Time) agent.Input {
 }
 
 // recall takes account of attempts that did not end this process.
-func recall(s *model.Live, backoff shelf.Setback) {
+func recall(s *model.Live, backoff shelf.Backoff) {
 	if backoff.At.IsZero() || s.LastActive.After(backoff.At) {
 		// It has been used since, so it may be asked again.
 		backoff.Question = nil

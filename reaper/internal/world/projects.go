@@ -30,22 +30,22 @@ const (
 )
 
 // projects is the real Projects.
-type projects struct{}
+type projects struct{ gitTimeout time.Duration }
 
-func (projects) Root(ctx context.Context, dir string) string {
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+func (p projects) Root(ctx context.Context, dir string) string {
+	ctx, cancel := context.WithTimeout(ctx, p.gitTimeout)
 	defer cancel()
 	return worktree.Root(ctx, dir)
 }
 
-func (projects) Inspect(ctx context.Context, dir string) (worktree.State, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+func (p projects) Inspect(ctx context.Context, dir string) (worktree.State, error) {
+	ctx, cancel := context.WithTimeout(ctx, p.gitTimeout)
 	defer cancel()
 	return worktree.Inspect(ctx, dir)
 }
 
-func (projects) Hold(ctx context.Context, root string, holders []worktree.Holder) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+func (p projects) Hold(ctx context.Context, root string, holders []worktree.Holder) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, p.gitTimeout)
 	defer cancel()
 	return worktree.Sync(ctx, root, holders)
 }

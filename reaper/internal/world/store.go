@@ -26,7 +26,7 @@ type Store interface {
 	Remove(id string) error
 	Withdraw(id string) error
 	Unrecorded() ([]string, error)
-	PruneSetbacks() error
+	PruneBackoffs() error
 
 	Path(id string, file shelf.File) (string, error)
 	Read(id string, file shelf.File) ([]byte, error)
@@ -42,8 +42,8 @@ type Store interface {
 	Readable(c agent.Conversation) agent.Conversation
 	PutBack(c agent.Conversation) error
 
-	Setback(process proctree.ID) shelf.Setback
-	SaveSetback(setback shelf.Setback) error
+	Backoff(process proctree.ID) shelf.Backoff
+	SaveBackoff(backoff shelf.Backoff) error
 	Paused() bool
 	SetPaused(paused bool) error
 	Append(event shelf.Event) error

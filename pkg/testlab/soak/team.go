@@ -18,8 +18,8 @@ import (
 // crewSize is two users of each shell, and two whose agent is its pane's root.
 const crewSize = 10
 
-// crew is one lab and its users.
-type crew struct {
+// team is one lab and its users.
+type team struct {
 	*lab.Lab
 	t      lab.T
 	random *rand.Rand
@@ -38,8 +38,8 @@ type crew struct {
 	acting sync.WaitGroup
 }
 
-func newCrew(t lab.T, random *rand.Rand, counts *tally) *crew {
-	c := &crew{Lab: lab.New(t, lab.WithEnv("STANDIN_NUDGE="+mockapi.WriteEssay)), t: t, random: random, counts: counts}
+func newTeam(t lab.T, random *rand.Rand, counts *tally) *team {
+	c := &team{Lab: lab.New(t, lab.WithEnv("STANDIN_NUDGE="+mockapi.WriteEssay)), t: t, random: random, counts: counts}
 	c.Set("survey.cpu_quiet", "60s")
 	// Or else tmux would take a quick typist's prefix key for part of a paste.
 	c.Tmux("set-option", "-g", "assume-paste-time", "0")
@@ -52,7 +52,7 @@ func newCrew(t lab.T, random *rand.Rand, counts *tally) *crew {
 }
 
 // round is one pass under interference, the passes that clear up after it, and the check.
-func (c *crew) round() {
+func (c *team) round() {
 	c.plan()
 	pass := c.Reaper("park-now", "--idle", "0")
 	c.mu.Lock()
@@ -75,7 +75,7 @@ func (c *crew) round() {
 }
 
 // each calls do for every user at once. One whose wait fails is shown, and replaced.
-func (c *crew) each(do func(*user)) {
+func (c *team) each(do func(*user)) {
 	together(len(c.users), func(i int) {
 		u := c.users[i]
 		if together(1, func(int) { do(u) }) {
@@ -90,9 +90,9 @@ func (c *crew) each(do func(*user)) {
 }
 
 // jitter is about as long as reaper takes from one step to the next.
-func (c *crew) jitter() time.Duration { return time.Duration(c.random.IntN(80)) * time.Millisecond }
+func (c *team) jitter() time.Duration { return time.Duration(c.random.IntN(80)) * time.Millisecond }
 
-func (c *crew) plan() {
+func (c *team) plan() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// One pass in two is killed, unless it takes fewer steps than it might.
@@ -118,7 +118,7 @@ func (c *crew) plan() {
 	}
 }
 
-func (c *crew) atStep(step lab.Step) {
+func (c *team) atStep(step lab.Step) {
 	c.mu.Lock()
 	if !c.open {
 		c.mu.Unlock()
@@ -150,7 +150,7 @@ func (c *crew) atStep(step lab.Step) {
 	}
 }
 
-func (c *crew) after(delay time.Duration, do func()) {
+func (c *team) after(delay time.Duration, do func()) {
 	c.acting.Go(func() {
 		time.Sleep(delay)
 		do()
@@ -158,7 +158,7 @@ func (c *crew) after(delay time.Duration, do func()) {
 }
 
 // settle runs passes in which nothing is due, as the daemon's surveys would come.
-func (c *crew) settle() (shelf lab.Status) {
+func (c *team) settle() (shelf lab.Status) {
 	const most = 4
 	for range most {
 		c.Reaper("park-now").WantCode(0)
