@@ -252,6 +252,8 @@ func (f *fake) Kill(id proctree.ID) error {
 	return f.on(id.PID, func(p *process) { f.free += p.memory; delete(f.processes, id.PID) })
 }
 
+func (f *fake) Meter(pressure.Settings) world.Meter { return nil }
+
 func (f *fake) CanTrace() bool { return f.tracing }
 
 func (f *fake) Pauser([]string) world.Pauser { return f }

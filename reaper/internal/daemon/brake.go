@@ -12,6 +12,7 @@ import (
 	"github.com/reaper/reaper/reaper/internal/brake"
 	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/policy"
+	"github.com/reaper/reaper/reaper/internal/world"
 )
 
 // announceEvery is the least time between two tmux messages about pauses. One build can need several.
@@ -20,6 +21,7 @@ const announceEvery = time.Minute
 // braking is the loop's side of the brake, which has a goroutine of its own.
 type braking struct {
 	brake *brake.Brake
+	meter world.Meter
 	// gone are the sessions being parked that have given their memory back.
 	gone      []*model.Live
 	last      shelf.Brake
@@ -62,7 +64,7 @@ func (d *daemon) tellBrake() {
 		d.braking.brake.Update(brake.Outlook{})
 		return
 	}
-	v, settings, meter, groups := d.pass.last, d.w.Settings.Pressure, d.w.Meter, d.pass.last.Groups()
+	v, settings, meter, groups := d.pass.last, d.w.Settings.Pressure, d.braking.meter, d.pass.last.Groups()
 	outlook := brake.Outlook{
 		Settings: brake.Settings{Limit: settings.Brake, LastResort: settings.LastResort == model.LastResortEnd},
 		Helps:    d.prospects().help,

@@ -134,7 +134,7 @@ func (d *daemon) work(do func() event) {
 }
 
 func (d *daemon) adopt(w *world.World) {
-	d.w = w
+	d.w, d.braking.meter = w, w.Growers.Meter(w.Settings.Pressure.Settings)
 	d.pace.Set(time.Now(), w.Settings)
 	d.log.settings(w.Settings, d.DryRun)
 	// The last survey's verdicts were made under other settings.

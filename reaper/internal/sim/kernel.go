@@ -24,6 +24,10 @@ type process struct {
 	// agent is set for an agent's own process, and stubborn for a helper that ignores SIGTERM.
 	agent    *agentProcess
 	stubborn bool
+	// build is set for make and its worker, and heldBy from heldAt until a pause ends.
+	build  *Build
+	heldBy *pauser
+	heldAt time.Time
 }
 
 // spawn gives out the lowest free pid, so that pids are soon used again.
@@ -198,15 +202,19 @@ func (k kernel) Read([]pressure.Group, int64) ([]pressure.Scope, error) {
 	return fetch(k.Reaper, "measure", func() ([]pressure.Scope, error) {
 		k.checkSampler()
 		k.lastReading = time.Now()
-		s := pressure.Scope{
-			Kind: pressure.Host, Name: "host", Sized: true, Refuses: true,
-			Used: k.m.used(), Limit: totalMemory, ParkBelow: 2 * gibibyte, RefuseBelow: gibibyte,
-		}
-		for _, line := range []int64{s.ParkBelow, s.RefuseBelow} {
-			if s.Headroom() < line {
-				s.Level++
-			}
-		}
-		return []pressure.Scope{s}, nil
+		return k.m.scopes(), nil
 	})
+}
+
+func (m *Machine) scopes() []pressure.Scope {
+	s := pressure.Scope{
+		Kind: pressure.Host, Name: "host", Sized: true, Refuses: true,
+		Used: m.used(), Limit: totalMemory, ParkBelow: 2 * gibibyte, RefuseBelow: gibibyte,
+	}
+	for _, line := range []int64{s.ParkBelow, s.RefuseBelow} {
+		if s.Headroom() < line {
+			s.Level++
+		}
+	}
+	return []pressure.Scope{s}
 }

@@ -38,6 +38,7 @@ type Machine struct {
 	servers   []*server
 	sessions  []*Session
 	reapers   []*Reaper
+	builds    []*Build
 	disk      disk
 	// build is the memory that no session holds.
 	build int64
@@ -47,6 +48,7 @@ type Machine struct {
 	env      map[string]string
 	hooks    []*hook
 	attempts int
+	pauses   int
 
 	running sync.WaitGroup
 	ctx     context.Context

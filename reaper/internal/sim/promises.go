@@ -21,6 +21,8 @@ const (
 	wayBack       = "every stopped session has a way back"
 	underLock     = "a record changes only under its lock"
 	neverLate     = "the sampler is never late"
+	onlyBuilds    = "the brake touches nothing but builds"
+	nothingPaused = "nothing stays paused"
 	allEnds       = "once faults stop, every attempt ends"
 )
 
@@ -161,8 +163,33 @@ func (r *Reaper) checkSampler() {
 	}
 }
 
+// checkBraked is called as a process is paused, or ended as the last resort.
+func (m *Machine) checkBraked(p *process) {
+	if p.agent != nil || p.pane == nil || p.pane.agent != nil && m.attemptOn(p.pane.agent).Phase == model.Ordered {
+		m.breaks(onlyBuilds, "%s %d", p.name, p.id.PID)
+	}
+}
+
+// checkPause is called again and again while a process is paused.
+func (m *Machine) checkPause(p *process) {
+	by := p.heldBy
+	if by.guard(); p.heldBy != nil && !by.dead && time.Since(p.heldAt) > m.Settings.Pressure.Brake+time.Second {
+		m.breaks(nothingPaused, "%s has held %s for %v", by.name, p.name, time.Since(p.heldAt))
+	}
+}
+
+// checkLetGo is called as a reaper ends in good order.
+func (r *Reaper) checkLetGo() {
+	if slices.ContainsFunc(r.m.processes, func(p *process) bool { return p.heldBy != nil && p.heldBy.Reaper == r }) {
+		r.m.breaks(nothingPaused, "%s did not let go", r.name)
+	}
+}
+
 // unfinished says what a calm machine should not be left with, or is "".
 func (m *Machine) unfinished() string {
+	if slices.ContainsFunc(m.builds, (*Build).isPaused) {
+		return "a build is still paused"
+	}
 	for _, s := range m.sessions {
 		record, a := s.record(), s.running
 		switch {

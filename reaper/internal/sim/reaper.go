@@ -38,6 +38,8 @@ type Reaper struct {
 	dead        bool
 	pausedUntil time.Time
 	lastReading time.Time
+	// guardKilled leaves what it has paused to the next daemon, should it crash.
+	guardKilled bool
 	// looked is when it last asked each terminal for keys that wait.
 	looked map[*pane]time.Time
 }
@@ -54,7 +56,7 @@ func (m *Machine) Start(name string, run func(context.Context, *world.World) err
 	env := m.env
 	encoder := zapcore.NewConsoleEncoder(zapcore.EncoderConfig{MessageKey: "message", SkipLineEnding: true})
 	r.World = world.World{
-		Terminal: terminal{r}, Processes: kernel{r}, Memory: kernel{r}, Store: store{r}, Projects: projects{r},
+		Terminal: terminal{r}, Processes: kernel{r}, Memory: kernel{r}, Store: store{r}, Projects: projects{r}, Growers: growers{r},
 		Environments: environments{r}, Command: func([][]string) []string { return []string{"reaper"} },
 		Agents: []agent.Agent{fakeAgent{r}}, Getenv: func(name string) string { return env[name] },
 		Log: zap.New(zapcore.NewCore(encoder, zapcore.AddSync(logger{r}), zap.InfoLevel)).Sugar(),
@@ -69,6 +71,7 @@ func (m *Machine) Start(name string, run func(context.Context, *world.World) err
 		m.Do(func() {
 			if r.Err, r.Done = err, true; !r.dead {
 				m.say(r.name, "ends: %v", cmp.Or(err, errors.New("ok")))
+				r.checkLetGo()
 				r.end()
 			}
 		})
@@ -88,6 +91,7 @@ func (m *Machine) Daemon(dryRun bool) *Reaper {
 	return m.Start("daemon", func(ctx context.Context, w *world.World) error {
 		return daemon.Run(ctx, w, daemon.DaemonOptions{
 			DryRun: dryRun, Metrics: metrics.New("sim"), Serving: func() string { return "" }, Supervisor: unsupervised{},
+			BrakeGuard: []string{"guard"},
 		})
 	})
 }

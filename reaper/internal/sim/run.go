@@ -25,10 +25,10 @@ const (
 
 // Result is what came of one run.
 type Result struct {
-	// Attempts counts the parks that got as far as their record.
-	Attempts int
-	Broken   []string
-	Trace    string
+	// Attempts counts the parks that got as far as their record, and Pauses the processes that were paused.
+	Attempts, Pauses int
+	Broken           []string
+	Trace            string
 }
 
 // Run is one whole run: a storm of users, commands and faults, and then a calm. The
@@ -55,6 +55,9 @@ func Run(seed uint64) Result {
 	m.running.Go(m.supervise)
 	every("commands", oneOf(d, 2*time.Second, 10*time.Second), m.command)
 	every("build", 20*time.Second, func(d dice) { m.Do(func() { m.leave(int64(d.below(4 * gibibyte))) }) })
+	if m.Settings.Pressure.Brake > 0 {
+		every("make", 20*time.Second, func(d dice) { m.Do(func() { m.startBuild(job(d)) }) })
+	}
 	every("mishaps", oneOf(d, 15*time.Second, time.Minute, time.Hour), func(d dice) { m.Do(func() { m.mishap(d) }) })
 	stormers.Wait()
 
@@ -72,7 +75,7 @@ func Run(seed uint64) Result {
 		}
 	})
 	result := Result{Trace: m.Trace()}
-	m.Do(func() { result.Attempts, result.Broken = m.attempts, m.broken })
+	m.Do(func() { result.Attempts, result.Pauses, result.Broken = m.attempts, m.pauses, m.broken })
 	m.Close()
 	return result
 }
@@ -89,6 +92,10 @@ func (m *Machine) configure(d dice) {
 	if d.chance(0.5) {
 		m.Settings.Survey.TmuxSockets = sockets
 	}
+	if d.chance(0.4) {
+		m.Settings.Pressure.Brake = oneOf(d, time.Second, 5*time.Second, 30*time.Second)
+		m.Settings.Pressure.LastResort = oneOf(d, model.LastResortOff, model.LastResortEnd)
+	}
 	m.say("seed", "%d: %+v", m.seed, m.faults)
 }
 
@@ -98,6 +105,10 @@ func habits(d dice) Habits {
 		Asks: d.chance(0.1), Refuses: d.chance(0.03), Misnames: d.chance(0.03), Helper: d.chance(0.4),
 		ExitDelay: oneOf(d, 0, 0, 0, 0, 0, 2*time.Second, 30*time.Second),
 	}
+}
+
+func job(d dice) Job {
+	return Job{Size: int64(1+d.below(4)) * gibibyte, Rate: gibibyte << d.below(4) / 2, Scoped: d.chance(0.3), Traceable: d.chance(0.5)}
 }
 
 // supervise starts the daemon again whenever it has ended.
@@ -252,7 +263,8 @@ func (m *Machine) mishap(d dice) {
 		r.Stop()
 	default:
 		for _, r := range m.reapers {
-			if r.daemon {
+			if r.daemon && !r.dead {
+				r.guardKilled = d.chance(0.5)
 				r.crash()
 			}
 		}

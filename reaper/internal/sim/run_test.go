@@ -36,7 +36,7 @@ func TestStorms(t *testing.T) {
 		return
 	}
 	var seeds atomic.Uint64
-	var made, failed atomic.Int64
+	var made, paused, failed atomic.Int64
 	more := func(seed uint64) bool {
 		if *attempts > 0 {
 			return made.Load() < int64(*attempts)
@@ -49,6 +49,7 @@ func TestStorms(t *testing.T) {
 				t.Parallel()
 				for seed := seeds.Add(1); more(seed) && failed.Load() < 20; seed = seeds.Add(1) {
 					result := run(t, seed)
+					paused.Add(int64(result.Pauses))
 					if made.Add(int64(result.Attempts)); len(result.Broken) > 0 {
 						failed.Add(1)
 						t.Errorf("make sim SEED=%d: %s", seed, result.Broken[0])
@@ -57,8 +58,8 @@ func TestStorms(t *testing.T) {
 			})
 		}
 	})
-	if t.Logf("%d park attempts", made.Load()); made.Load() < quickSeeds {
-		t.Error("the storms hardly park anything")
+	if t.Logf("%d park attempts, %d pauses", made.Load(), paused.Load()); made.Load() < quickSeeds || paused.Load() < quickSeeds/10 {
+		t.Error("the storms hardly park or pause anything")
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 
 // Growers is the panes' processes, as the brake needs them. It is for one goroutine at a time.
 type Growers interface {
+	// Meter returns one for the brake alone, which must not wait for another's reading.
+	Meter(pressure.Settings) Meter
 	// Processes returns those with these pids and all below them, in order of pid.
 	// What changes without a change in size, such as Stopped, may be out of date.
 	Processes(servers []int) ([]Process, error)
@@ -116,6 +118,7 @@ func (g *growers) Pauser(guard []string) Pauser {
 	return pause.New(filepath.Join(g.stateDir, "brake.jsonl"), guard)
 }
 
+func (*growers) Meter(settings pressure.Settings) Meter        { return pressure.NewMeter(settings) }
 func (*growers) CanTrace() bool                                { return pause.CanTrace() }
 func (*growers) Lookup(pid int) (proctree.Process, error)      { return proctree.Lookup(pid) }
 func (*growers) Group(pid int) pressure.Group                  { return pressure.GroupOf(pid) }
