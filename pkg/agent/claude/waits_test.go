@@ -58,10 +58,15 @@ func TestRemoteControl(t *testing.T) {
 		stage func(s *session)
 		want  bool
 	}{
-		"connected": {func(s *session) { s.editRegistry(`"status"`, `"bridgeSessionId":"b","status"`) }, true},
-		"setting":   {func(s *session) { s.write(".claude/settings.json", "\ufeff"+on+"\r\n") }, true},
-		"flag":      {func(s *session) { s.input.Tree[0].Argv = []string{"claude", "--settings", on} }, true},
-		"project":   {func(s *session) { s.write("code/app/.claude/settings.json", on) }, false},
+		"connected":  {func(s *session) { s.editRegistry(`"status"`, `"bridgeSessionId":"b","status"`) }, true},
+		"setting":    {func(s *session) { s.write(".claude/settings.json", "\ufeff"+on+"\r\n") }, true},
+		"flag":       {func(s *session) { s.input.Tree[0].Argv = []string{"claude", "--settings", on} }, true},
+		"older file": {func(s *session) { s.write(".claude.json", on) }, true},
+		"older file, overridden": {func(s *session) {
+			s.write(".claude.json", on)
+			s.write(".claude/settings.json", strings.Replace(on, "true", "false", 1))
+		}, false},
+		"project": {func(s *session) { s.write("code/app/.claude/settings.json", on) }, false},
 		"overridden": {func(s *session) {
 			s.write(".claude/settings.json", on)
 			s.input.Tree[0].Argv = []string{"claude", "--settings", strings.Replace(on, "true", "false", 1)}
