@@ -64,6 +64,8 @@ func TestCleanKeepsWhatNoBuildBringsBack(t *testing.T) {
 
 		"a key pair":                 {"mkdir target/deploy && touch target/deploy/app-keypair.json", secret, "target"},
 		"a key by any name":          {"cp node_modules/@a/tls/test/server.key target/deploy", secret, "target"},
+		"a key pair by any name":     {`printf '[%s7]' "$(yes 200, | head -n 63)" >target/id.json`, secret, "target"},
+		"a list of numbers":          {"echo '[1,2,3]' >target/id.json", "", ""},
 		"an env file":                {"touch .venv/.env", secret, ".venv"},
 		"a key that pip did not put": {"touch .venv/lib/site-packages/web/mine.key", secret, ".venv"},
 		"a key beside the packages":  {"touch node_modules/.env.local", secret, "node_modules"},
@@ -72,6 +74,8 @@ func TestCleanKeepsWhatNoBuildBringsBack(t *testing.T) {
 		"another tree's link":         {other + `ln -s "$PWD/node_modules" ../other/node_modules`, linked, "node_modules"},
 		"a link deep in another tree": {other + "mkdir -p ../other/target/debug && ln -s ../../../app/target/debug/app ../other/target/debug", linked, "target"},
 		"a link to the folder above":  {other + "ln -s ../app/web ../other/web", linked, "node_modules web/node_modules"},
+		"a neighbour's link":          {"mkdir ../fork && ln -s ../app/node_modules ../fork/node_modules", linked, "node_modules"},
+		"a link to the whole tree":    {"ln -s app ../current", "", ""},
 		"a link in this tree":         {"ln -s target/debug/app run", linked, "target"},
 		"a link through it":           {"ln -s .venv/bin/python python", linked, ".venv"},
 		"a link from what is kept":    {"touch web/node_modules/.env", linked, "node_modules web/node_modules"},
@@ -82,6 +86,13 @@ func TestCleanKeepsWhatNoBuildBringsBack(t *testing.T) {
 			wantKept(t, repo, tc.why, strings.Fields(tc.kept)...)
 		})
 	}
+}
+
+func TestCleanKeepsAProgramThatIsLinkedOntoThePath(t *testing.T) {
+	repo, bin := newBuilt(t), t.TempDir()
+	t.Setenv("PATH", os.Getenv("PATH")+":"+bin+":"+filepath.Join(repo, ".venv/bin"))
+	must(t, os.Symlink(filepath.Join(repo, "target/debug/app"), filepath.Join(bin, "app")))
+	wantKept(t, repo, "links to it", "target")
 }
 
 func TestCleanKeepsWhatIsInUse(t *testing.T) {

@@ -19,12 +19,14 @@ import (
 
 var (
 	secretName = regexp.MustCompile(`(?i)^(?:\.env[._-].*|\.envrc|\.dev\.vars|\.(?:npm|net|pypi)rc|id_(?:rsa|dsa|ecdsa|ed25519)[^.]*|` +
-		`.*\.(?:env|key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx)|credentials|` +
+		`.*\.(?:env|key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx)|credentials|\.git-credentials|\.pgpass|` +
 		`.*(?:keypair|keystore|wallet|credentials|secrets?|service[-_]?account).*\.(?:json|ya?ml|toml))$`)
 	// publicName matches what only looks like one: a template, or a list of certificates.
 	publicName = regexp.MustCompile(`(?i)^(?:\.env.*\.(?:example|sample|template)|(?:cacerts?|ca-bundle|roots)\.pem)$`)
-	// privateKey matches the start of one in PEM form, also within a JSON string.
-	privateKey = regexp.MustCompile(`PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[\w+/-]`)
+	// privateKey matches the start of one in PEM form, also within a JSON string; one
+	// of age's; and a file of 64 bytes as a JSON list, which is a Solana key pair.
+	privateKey = regexp.MustCompile(`PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[\w+/-]|AGE-SECRET-KEY-1[0-9A-Z]{58}|` +
+		`\A\s*\[(?:\s*\d{1,3},){63}\s*\d{1,3}\s*\]\s*\z`)
 
 	// nodePackage matches the folder of the innermost package that holds a path.
 	nodePackage  = regexp.MustCompile(`(?s)^.*/node_modules/(?:@[^/]+/)?[^./@][^/]*/`)
