@@ -8,7 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"text/template"
 	"time"
 
@@ -72,8 +74,9 @@ func (l *launchd) has(ctx context.Context, target string) bool {
 }
 
 // running sends a signal that the daemon ignores; that fails if the job has no process.
+// It goes by its number, since launchctl does not say which names it knows.
 func (l *launchd) running(ctx context.Context, d domain) bool {
-	return l.launchctl(ctx, "kill", "SIGWINCH", d.job()) == nil
+	return l.launchctl(ctx, "kill", strconv.Itoa(int(syscall.SIGWINCH)), d.job()) == nil
 }
 
 func (l *launchd) Install(ctx context.Context, o Options) error {

@@ -77,8 +77,8 @@ func readPlist(t *testing.T, l *launchd) (p plist) {
 
 func TestLaunchdInstallThenUninstall(t *testing.T) {
 	calls := slices.Concat(untilStarted, []string{
-		"bootstrap gui/501", "kill SIGWINCH gui/501/reaper",
-		"kill SIGWINCH gui/501/reaper",
+		"bootstrap gui/501", "kill 28 gui/501/reaper",
+		"kill 28 gui/501/reaper",
 		"print gui/501/reaper", "bootout gui/501/reaper",
 	}, notLoaded)
 	synctest.Test(t, func(t *testing.T) {
@@ -108,7 +108,7 @@ func TestLaunchdUpgradeWaitsForTheOldJob(t *testing.T) {
 		"print gui/501/reaper", "!bootout gui/501/reaper", "print gui/501/reaper", "print gui/501/reaper", "!print gui/501/reaper",
 		"!print user/501/reaper",
 		"enable gui/501/reaper", "!bootstrap gui/501", "!bootstrap gui/501", "bootstrap gui/501",
-		"kill SIGWINCH gui/501/reaper",
+		"kill 28 gui/501/reaper",
 	}
 	synctest.Test(t, func(t *testing.T) {
 		l, _ := scripted(t, calls)
@@ -118,7 +118,7 @@ func TestLaunchdUpgradeWaitsForTheOldJob(t *testing.T) {
 
 func TestLaunchdWithoutADesktop(t *testing.T) {
 	calls := slices.Concat([]string{"!print gui/501"}, notLoaded,
-		[]string{"enable user/501/reaper", "bootstrap user/501", "kill SIGWINCH user/501/reaper"})
+		[]string{"enable user/501/reaper", "bootstrap user/501", "kill 28 user/501/reaper"})
 	synctest.Test(t, func(t *testing.T) {
 		l, _ := scripted(t, calls)
 		must(t, l.Install(t.Context(), Options{Executable: "/reaper"}))
@@ -130,7 +130,7 @@ func TestLaunchdWithoutADesktop(t *testing.T) {
 
 func TestLaunchdFailedStartShowsOnlyTheNewLog(t *testing.T) {
 	calls := slices.Concat(untilStarted, []string{
-		"bootstrap gui/501", "!kill SIGWINCH gui/501/reaper", "print gui/501/reaper", "bootout gui/501/reaper",
+		"bootstrap gui/501", "!kill 28 gui/501/reaper", "print gui/501/reaper", "bootout gui/501/reaper",
 	}, notLoaded)
 	synctest.Test(t, func(t *testing.T) {
 		l, s := scripted(t, calls)
