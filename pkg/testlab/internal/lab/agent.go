@@ -266,7 +266,8 @@ func (a *Agent) Clear() {
 	a.Until("a new conversation", func() bool {
 		r := a.Registry()
 		a.SessionID = cmp.Or(r.SessionID, old)
-		return a.SessionID != old && r.Status != "busy" && a.Transcript() != ""
+		written, _ := os.ReadFile(a.Transcript()) // the file is made before its first entry is written
+		return a.SessionID != old && r.Status != "busy" && bytes.Contains(written, []byte("/clear"))
 	})
 	a.said, a.prompts = nil, 0
 }
