@@ -333,3 +333,41 @@ func FuzzParseLooks(f *testing.F) {
 		}
 	})
 }
+
+// attach starts a client on the session "main", whose terminal is a pane of the session "terminal".
+func (s private) attach() (detach func()) {
+	s.Helper()
+	s.tmux("new-session", "-d", "-s", "terminal", "env", "-u", "TMUX", "tmux", "-S", s.socket, "attach-session", "-t", "main")
+	s.until("the client", func() bool { return s.look("%0").Watched })
+	return func() {
+		s.Helper()
+		s.tmux("kill-session", "-t", "terminal")
+		s.until("the client to go", func() bool { return s.tmux("list-clients") == "" })
+	}
+}
+
+func TestAViewerWhoHasGoneLeavesATrace(t *testing.T) {
+	s := start(t)
+	other := s.tmux("new-window", "-t", "main:", "-P", "-F", "#{pane_id}", "cat")
+	s.tmux("select-window", "-t", "%0")
+	want := func(when, id string, previous, left bool) {
+		t.Helper()
+		if got := s.look(id); got.Window.Previous != previous || (got.Left != 0) != left {
+			t.Errorf("%s, %s has Previous %t and Left %d", when, id, got.Window.Previous, got.Left)
+		}
+	}
+	want("before any client", "%0", false, false)
+	want("before any client", other, false, false)
+
+	attached := time.Now().Unix()
+	detach := s.attach()
+	s.tmux("select-window", "-t", other)
+	want("after a switch of window", "%0", true, false)
+	want("after a switch of window", other, false, false)
+
+	detach()
+	want("after a detach", "%0", false, false)
+	if left := s.look(other).Left; left < attached || left > time.Now().Unix() {
+		t.Errorf("a client that attached at %d is said to have left at %d", attached, left)
+	}
+}

@@ -99,6 +99,11 @@ func TestStandinExitHintThatDisagreesGetsNoCommand(t *testing.T) {
 	if record := l.Status().Of(a); a.CommandLine() != "" || !strings.Contains(record.Warning, "named the conversation 00000000") {
 		t.Errorf("the command line is %q, and the record %+v", a.CommandLine(), record)
 	}
+	if parked := l.Status().Parked; len(parked) != 2 || !slices.ContainsFunc(parked, func(r lab.Record) bool {
+		return strings.HasPrefix(r.ID, "00000000") && strings.HasSuffix(r.Resume, r.ID)
+	}) {
+		t.Errorf("the shelf lacks the conversation that the hint named: %+v", parked)
+	}
 
 	// That hint is still on the screen, and says nothing of the next session there.
 	next := l.Claude(lab.Launch{In: a.Pane})
