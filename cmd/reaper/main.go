@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reaper/reaper/cmd/reaper/internal/display"
+	"github.com/reaper/reaper/cmd/reaper/internal/selftest"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper"
 )
@@ -35,6 +36,10 @@ func (e silentError) Unwrap() error { return e.error }
 var errReported = silentError{errors.New("failed")}
 
 func main() {
+	if selftest.IsStandIn() {
+		playStandIn()
+		return
+	}
 	// The first signal lets a park in flight finish, and a second does not wait.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
@@ -101,7 +106,7 @@ Begin with "reaper list", which changes nothing.`,
 		{"Free memory:", []*cobra.Command{a.listCommand(), a.parkNowCommand(), a.statusCommand(), a.autoCommand(), a.gateCommand(), a.runCommand()}},
 		{"Bring sessions back:", []*cobra.Command{a.resumeCommand(), a.wakeCommand(), a.sendCommand(), a.restoreCommand(), a.execCommand()}},
 		{"Shelve sessions:", []*cobra.Command{a.parkCommand(), a.parkedCommand(), a.showCommand(), a.dropCommand(), a.summarizeCommand(), a.refreshCommand(), a.importCommand()}},
-		{"Set up:", []*cobra.Command{a.serviceCommand(), a.doctorCommand(), a.configCommand(), a.pluginCommand(), a.versionCommand()}},
+		{"Set up:", []*cobra.Command{a.serviceCommand(), a.withSelfTest(a.doctorCommand()), a.configCommand(), a.pluginCommand(), a.versionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
