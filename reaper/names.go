@@ -8,6 +8,7 @@ import (
 	"github.com/reaper/reaper/reaper/internal/report"
 	"github.com/reaper/reaper/reaper/internal/resume"
 	"github.com/reaper/reaper/reaper/internal/shelve"
+	"github.com/reaper/reaper/reaper/internal/survey"
 )
 
 // The user's choices. docs/settings.md describes each, and gives its default.
@@ -62,6 +63,9 @@ const (
 	NoModel     = cards.NoModel     // renews only what costs nothing
 )
 
+// Here, as a query, names the session in the tmux pane that this process runs in.
+const Here = survey.Here
+
 // MaxMessage is the most bytes that Send takes.
 const MaxMessage = resume.MaxMessage
 
@@ -87,6 +91,16 @@ type (
 	Finding = report.Finding
 	// Health is the result of one check.
 	Health = report.Health
+	// Explanation says why a session is running, or why it is not.
+	Explanation = report.Explanation
+	// Reason is one thing that keeps a session from being parked.
+	Reason = report.Reason
+	// Savings is what reaper did over some time.
+	Savings = report.Savings
+	// Name is the ways to name one session.
+	Name = report.Name
+	// ShelvePlan is what Shelve would do.
+	ShelvePlan = shelve.Plan
 	// Imported is what Import did.
 	Imported = shelve.Imported
 )
@@ -110,6 +124,8 @@ var (
 	ErrRunning = daemon.ErrRunning
 	// ErrNoRoom means that memory is too short to start an agent.
 	ErrNoRoom = park.ErrNoRoom
+	// ErrNotHere means that Here names no session.
+	ErrNotHere = survey.ErrNotHere
 	// ErrAwake means that a session needs no waking.
 	ErrAwake = resume.ErrAwake
 )

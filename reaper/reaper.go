@@ -74,6 +74,11 @@ func (r *Reaper) Shelve(ctx context.Context, query string, options ShelveOptions
 	return shelve.Session(ctx, r.w, query, options)
 }
 
+// PlanShelve says what Shelve would do, or why it would refuse, and changes nothing.
+func (r *Reaper) PlanShelve(ctx context.Context, query string, options ShelveOptions) (ShelvePlan, error) {
+	return shelve.PlanSession(ctx, r.w, query, options)
+}
+
 // Drop takes a session off the shelf without resuming it. Its conversation is left alone.
 func (r *Reaper) Drop(ctx context.Context, query string) (Parked, error) {
 	return shelve.Drop(ctx, r.w, query)
@@ -211,3 +216,18 @@ func (r *Reaper) Screen(id string) (string, error) { return report.Screen(r.w, i
 func (r *Reaper) Summarize(ctx context.Context, query string, depth Depth) (Entry, error) {
 	return cards.Summarize(ctx, r.w, query, depth)
 }
+
+// Why explains the session that query names: every reason that keeps it running and when
+// it will be parked, or what parked it. An empty query explains all that are live.
+func (r *Reaper) Why(ctx context.Context, query string) ([]Explanation, error) {
+	return report.Why(ctx, r.w, query)
+}
+
+// Log returns what reaper has done, oldest first, and a function that gives what it has
+// done since. A query keeps to one session, and adds each change in why that was left running.
+func (r *Reaper) Log(ctx context.Context, query string) (past []shelf.Event, next func() []shelf.Event, err error) {
+	return report.Log(ctx, r.w, query)
+}
+
+// Names returns what each live or parked session may be called in a query.
+func (r *Reaper) Names(ctx context.Context) ([]Name, error) { return report.Names(ctx, r.w) }

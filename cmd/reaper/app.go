@@ -202,29 +202,3 @@ func become(command agent.Command) error {
 	}
 	return syscall.Exec(path, command.Argv, os.Environ())
 }
-
-// completeSession offers the parked sessions' ids, with their titles.
-func (a *app) completeSession(_ *cobra.Command, args []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
-	if len(args) == 0 && a.openDespite(zap.NewNop()) == nil {
-		records, _ := a.shelf.Records() // offer what can be read
-		for _, record := range records {
-			if record.State.Waiting() {
-				ids = append(ids, cobra.CompletionWithDesc(record.ID, record.Title))
-			}
-		}
-	}
-	return ids, cobra.ShellCompDirectiveNoFileComp
-}
-
-const sessionHelp = `
-
-SESSION is an id, the start of one, or part of a title.`
-
-// shortID is enough of an id to name a session by.
-func shortID(id string) string {
-	// opencode's and Codex's ids begin with the time, and need more to differ.
-	if len(id) == 36 && id[14] == '4' {
-		return id[:8]
-	}
-	return id[:min(len(id), 13)]
-}

@@ -24,7 +24,8 @@ the agents' files and screens are in a form that reaper knows. It exits 1 if
 parking cannot work.`,
 		Args: cobra.NoArgs,
 	}
-	session := command.Flags().String("session", "", "examine the live session with this `ID`")
+	session := command.Flags().String("session", "", "examine the files of this live `SESSION`")
+	_ = command.RegisterFlagCompletionFunc("session", a.completeLive) // the flag is there
 	asJSON := jsonFlag(command)
 	command.RunE = a.despite(func(ctx context.Context, _ []string) error {
 		findings, err := a.Diagnose(ctx, *session)

@@ -16,9 +16,8 @@ func (a *app) requestFlags(command *cobra.Command, request *reaper.Request) {
 	flags := command.Flags()
 	flags.Func("idle", "count sessions idle for `D` as due: 90s, 30m, 6h, 2d", func(text string) error {
 		idle, err := units.ParseDuration(text)
-		if request.Idle = &idle; units.DoubtDuration(text) != "" {
-			a.err.Say("warning: --idle %s", units.DoubtDuration(text))
-		}
+		request.Idle = &idle
+		a.doubt("--idle", text)
 		return err
 	})
 	flags.Func("only", "a `LIST` of titles, panes, pids or session ids", func(text string) error {
@@ -33,7 +32,15 @@ func (a *app) requestFlags(command *cobra.Command, request *reaper.Request) {
 		}
 		return nil
 	})
+	_ = command.RegisterFlagCompletionFunc("only", a.completeLive) // the flag is there
 	flags.BoolVar(&request.NoClose, "no-close", false, "keep the windows of finished sessions")
+}
+
+// doubt warns of a duration that may not mean what it says.
+func (a *app) doubt(flag, duration string) {
+	if doubt := units.DoubtDuration(duration); doubt != "" {
+		a.err.Say("warning: %s %s", flag, doubt)
+	}
 }
 
 // amountFlags adds the flags that say how much to park.

@@ -50,6 +50,7 @@ func (a *app) printReport(report reaper.Report, request reaper.Request, asJSON b
 	case len(report.Sessions) > 0:
 		shared := sharedWindowReason(report.Sessions)
 		a.printSessions(report.Sessions, shared)
+		a.printRemedies(report.Sessions)
 		if fmt.Fprintln(a.out); shared != "" {
 			a.out.Say("No window is closed: %s.", shared)
 		}
@@ -90,6 +91,22 @@ func (a *app) printSessions(sessions []reaper.Session, sharedReason string) {
 	a.out.Table([]display.Column{
 		{Title: "SESSION", Share: 24}, {Title: "PANE", Share: 13}, {Title: "IDLE", Right: true}, {Title: "MEMORY", Right: true}, {Title: "VERDICT"},
 	}, rows)
+}
+
+// printRemedies says once for each verdict what lifts it, unless time will.
+func (a *app) printRemedies(sessions []reaper.Session) {
+	var shown agent.Skips
+	for _, s := range sessions {
+		shown.Merge(s.Skip[:min(len(s.Skip), 1)])
+	}
+	var rows []display.Row
+	for _, skip := range shown.Without(agent.Active, agent.Busy, agent.FirstSight) {
+		rows = append(rows, display.Row{Cells: []display.Cell{{Text: string(skip.Code), Style: display.Yellow}, {Text: skip.Code.Remedy()}}})
+	}
+	if len(rows) > 0 {
+		fmt.Fprintln(a.out)
+		a.out.Table([]display.Column{{Title: "VERDICT"}, {Title: "REMEDY"}}, rows)
+	}
 }
 
 // sharedWindowReason returns why windows stay, if that is the same for every

@@ -2,11 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,7 +24,8 @@ there, remove directories that can be rebuilt, stop the agent and close its
 pane.
 
 Inside a session, type "!reaper park". From outside, name the session.` + sessionHelp,
-		Args: cobra.MaximumNArgs(1),
+		Args:              sessionArg,
+		ValidArgsFunction: a.completeSession(anySession),
 	}
 	flags := command.Flags()
 	flags.BoolVar(&options.Force, "force", false, "park even if background or scheduled work ends")
@@ -35,6 +34,7 @@ Inside a session, type "!reaper park". From outside, name the session.` + sessio
 	flags.BoolVar(&options.NoPR, "no-pr", false, "do not ask gh for the pull request")
 	noSummary := flags.Bool("no-summary", false, "do not have a model write the card")
 	summaryFile := flags.String("summary-file", "", "take the card from a Markdown `FILE`, or - for stdin")
+	dryRun := flags.Bool("dry-run", false, "list what would go, and do nothing")
 	flags.IntVar(&options.From, fromFlag, 0, "")
 	flags.Lookup(fromFlag).Hidden = true
 
@@ -56,8 +56,9 @@ Inside a session, type "!reaper park". From outside, name the session.` + sessio
 	}
 	command.RunE = a.with(func(ctx context.Context, args []string) error {
 		switch {
-		case slices.Contains(args, ""):
-			return usageError{errors.New("the session's name is empty")}
+		case *dryRun:
+			options.From = os.Getpid()
+			return a.planShelve(ctx, strings.Join(args, ""), options)
 		case options.From == 0:
 			return a.handToOrphan(ctx)
 		}
@@ -94,4 +95,34 @@ func (a *app) printShelved(parked reaper.Parked) {
 		a.out.Say("  %s", note)
 	}
 	a.out.Say("To bring it back: reaper resume %s", shortID(parked.ID))
+}
+
+func (a *app) planShelve(ctx context.Context, query string, options reaper.ShelveOptions) error {
+	plan, err := a.PlanShelve(ctx, query, options)
+	if plan.Name == "" {
+		return err
+	}
+	a.warn(err)
+	a.out.Say("Parking %s would:", plan.Name)
+	if plan.Memory > 0 {
+		a.out.Say("  stop its agent, which frees %s of memory", units.Size(plan.Memory))
+	}
+	for _, skip := range plan.Ends {
+		a.out.Say("  end this work: %s", skip.Detail)
+	}
+	a.out.Say("  write its card")
+	if plan.Worktree != "" {
+		a.out.Say("  protect %s, and leave a PARKED.md there", plan.Worktree)
+	}
+	for _, dir := range plan.Removed {
+		a.out.Say("  remove %q (%s)", dir.Path, units.Size(dir.Bytes))
+	}
+	if plan.Closes != "" {
+		a.out.Say("  close its pane, %s", plan.Closes)
+	}
+	for _, note := range plan.Notes {
+		a.out.Say("Note: %s.", note)
+	}
+	a.out.Say("Nothing was changed.")
+	return nil
 }

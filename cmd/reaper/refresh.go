@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper"
 )
 
@@ -39,7 +38,7 @@ only to renew a summary that is stale or failed, or to add a missing preview.`,
 
 func refreshDepth(entry reaper.Entry, all bool) reaper.Depth {
 	switch c := entry.Card; {
-	case c.Summary.Stale || c.Problem != "" && entry.Trigger == shelf.Self:
+	case c.Summary.Stale || c.Problem != "" && entry.Shelved:
 		return reaper.NewTurns
 	case c.Summary.Text == "":
 		return reaper.NoModel

@@ -13,26 +13,29 @@ import (
 func (a *app) resumeCommand() *cobra.Command {
 	var options reaper.ResumeOptions
 	command := &cobra.Command{
-		Use:   "resume SESSION [REPLY...]",
+		Use:   "resume [SESSION [REPLY...]]",
 		Short: "Resume a parked session in this terminal, or in a new window",
 		Long: `Resume a parked session in this terminal, with its own directory, flags and
 environment. In the pane where it was parked, pressing Enter does the same.
-Words after a whole id are the session's next message.` + sessionHelp,
-		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: a.completeSession,
+Words after a whole id are the session's next message.` + hereHelp,
+		Args: func(command *cobra.Command, args []string) error {
+			return sessionOrHere(command, args[:min(len(args), 1)])
+		},
+		ValidArgsFunction: a.completeSession(shelvedSession),
 	}
 	command.Flags().BoolVar(&options.Fresh, "fresh", false, "start a new conversation from the session's card")
 	command.Flags().BoolVar(&options.Force, "force", false, "resume even if memory is short, or outside its memory cap")
 	command.Flags().BoolVar(&options.NewEnv, "new-env", false, "give it this shell's environment, not the parked one")
 	tab := command.Flags().Bool("tab", false, "open a new tmux window or iTerm2 tab for it")
 	command.RunE = a.despite(func(ctx context.Context, args []string) error {
-		if options.Reply = strings.Join(args[1:], " "); len(args) > 1 {
+		if len(args) > 1 {
+			options.Reply = strings.Join(args[1:], " ")
 			// Or half of a title would be sent as a message.
 			if _, err := a.shelf.Load(args[0]); err != nil || *tab {
 				return usageError{errors.New("name one session; a reply may follow only a whole id, and not with --tab")}
 			}
 		}
-		return a.resume(ctx, args[0], options, *tab)
+		return a.resume(ctx, sessionOf(args), options, *tab)
 	})
 	return command
 }

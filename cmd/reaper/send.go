@@ -21,7 +21,7 @@ draft, and confirms that the message arrived. If it fails, the text is kept.` + 
 		Example: `  reaper send api-server 'CI is green; please merge'
   git log -3 | reaper send api-server`,
 		Args:              cobra.MinimumNArgs(1),
-		ValidArgsFunction: a.completeSession,
+		ValidArgsFunction: a.completeSession(anySession),
 	}
 	timeout := time.Minute
 	command.Flags().Func("timeout", "wait `D` for the input box to be free (default 60s)", func(text string) (err error) {

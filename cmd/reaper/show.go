@@ -17,11 +17,11 @@ import (
 
 func (a *app) showCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:               "show SESSION",
+		Use:               "show [SESSION]",
 		Short:             "Print a parked session's card",
-		Long:              "Print a parked session's card, and the command that resumes it." + sessionHelp,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeSession,
+		Long:              "Print a parked session's card, and the command that resumes it." + hereHelp,
+		Args:              sessionOrHere,
+		ValidArgsFunction: a.completeSession(shelvedSession),
 	}
 	brief := command.Flags().Bool("brief", false, "print only the preview")
 	screen := command.Flags().Bool("screen", false, "print the screen that was saved, with its history")
@@ -30,7 +30,7 @@ func (a *app) showCommand() *cobra.Command {
 	asJSON := jsonFlag(command)
 	command.MarkFlagsMutuallyExclusive("brief", "screen", "secrets", "json")
 	command.RunE = a.despite(func(ctx context.Context, args []string) error {
-		entry, err := a.Show(ctx, args[0])
+		entry, err := a.Show(ctx, sessionOf(args))
 		a.out.Color = a.out.Color || *color
 		switch {
 		case err != nil:

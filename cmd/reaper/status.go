@@ -24,6 +24,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	short := command.Flags().Bool("short", false, "print one line, quickly, for a status bar")
+	all := command.Flags().Bool("all", false, "list every parked session, not only the newest")
 	asJSON := jsonFlag(command)
 	command.MarkFlagsMutuallyExclusive("short", "json")
 	command.RunE = a.despite(func(ctx context.Context, _ []string) error {
@@ -42,7 +43,8 @@ func (a *app) statusCommand() *cobra.Command {
 		a.printScopes(status.Scopes)
 		a.out.Say("\n%s", daemonLine(status.Daemon))
 		a.printHeld(status.Held)
-		a.printParked(status.Parked)
+		a.printParked(status.Parked, *all)
+		a.out.Say("\n%s", weekLine(status.Week))
 		return nil
 	})
 	return command
@@ -53,6 +55,7 @@ type statusJSON struct {
 	Daemon reaper.DaemonStatus `json:"daemon"`
 	Held   []reaper.Holding    `json:"held"`
 	Parked []reaper.Parked     `json:"parked"`
+	Week   reaper.Savings      `json:"last_week"`
 }
 
 // scopeJSON has null for a size that the kernel does not give.
@@ -80,7 +83,7 @@ func newStatusJSON(status reaper.Status) statusJSON {
 			j.RefuseBelow = &s.RefuseBelow
 		}
 	}
-	return statusJSON{scopes, status.Daemon, status.Held, status.Parked}
+	return statusJSON{scopes, status.Daemon, status.Held, status.Parked, status.Week}
 }
 
 func shortStatus(status reaper.Status) string {
@@ -187,44 +190,70 @@ func (a *app) printHeld(held []reaper.Holding) {
 	}
 	fmt.Fprintln(a.out)
 	a.out.Table([]display.Column{{Title: "HELD", Right: true}, {Title: "SESSIONS", Right: true}, {Title: "IF MEMORY RAN LOW"}}, rows)
+	a.out.Say(`"reaper why --all" names them, and says what to do`)
 }
 
-func (a *app) printParked(parked []reaper.Parked) {
-	if parked = slices.DeleteFunc(slices.Clone(parked), func(p reaper.Parked) bool { return p.State.Archived() }); len(parked) == 0 {
+// newestShown keeps status to about a screen.
+const newestShown = 10
+
+func (a *app) printParked(parked []reaper.Parked, all bool) {
+	if parked = slices.DeleteFunc(parked, func(p reaper.Parked) bool { return p.State.Archived() }); len(parked) == 0 {
 		a.out.Say("\nNothing is parked.")
 		return
 	}
+	var rows []display.Row
 	var freed int64
+	var open, hiddenWarnings int
 	var restorable bool
-	rows := make([]display.Row, len(parked))
-	for i, p := range parked {
-		state := display.Cell{Text: fmt.Sprintf("%s (%s)", p.State, p.Trigger)}
-		if p.State == shelf.Parking {
-			state = display.Cell{Text: fmt.Sprintf("still open (%s)", p.Trigger), Style: display.Yellow}
-			p.Freed, p.Resume = 0, ""
+	for _, p := range parked {
+		if all || len(rows) < newestShown {
+			rows = append(rows, parkedRow(p))
+		} else if p.Warning != "" {
+			hiddenWarnings++
 		}
-		if p.Warning != "" {
-			state = display.Cell{Text: state.Text + ", but " + p.Warning, Style: display.Red}
+		if p.State == shelf.Parking {
+			open++
+		} else {
+			freed += p.Freed
 		}
 		restorable = restorable || p.State == shelf.PaneGone && p.Pane != ""
-		if p.State != shelf.Parked && p.State != shelf.Parking {
-			p.Target = ""
-		}
-		rows[i] = display.Row{Command: p.Resume, Cells: []display.Cell{
-			{Text: p.Name()}, {Text: cmp.Or(p.Target, "-")}, {Text: units.Age(time.Since(p.ParkedAt))}, {Text: units.Size(p.Freed)}, state,
-		}}
-		freed += p.Freed
 	}
 	fmt.Fprintln(a.out)
 	a.out.Table([]display.Column{
 		{Title: "PARKED", Share: 35}, {Title: "PANE", Share: 13}, {Title: "AGO", Right: true}, {Title: "FREED", Right: true}, {Title: "STATE"},
 	}, rows)
-	done := len(waiting(parked))
-	a.out.Say("\n%s parked, which freed %s", units.Count(done, "session"), units.Size(freed))
-	if open := len(parked) - done; open > 0 {
+	if older := len(parked) - len(rows); hiddenWarnings > 0 {
+		a.out.Say(`and %d older, %d with a warning; "reaper status --all" lists them`, older, hiddenWarnings)
+	} else if older > 0 {
+		a.out.Say(`and %d older; "reaper status --all" lists them`, older)
+	}
+	a.out.Say("\n%s parked, which freed %s", units.Count(len(parked)-open, "session"), units.Size(freed))
+	if open > 0 {
 		a.out.Say("%s still open, for the next survey to finish or undo", units.Count(open, "attempt"))
 	}
 	if restorable {
 		a.out.Say(`"reaper restore" gives a window to each whose pane is gone`)
 	}
+}
+
+func parkedRow(p reaper.Parked) display.Row {
+	state := display.Cell{Text: fmt.Sprintf("%s (%s)", p.State, p.Trigger)}
+	if p.State == shelf.Parking {
+		state = display.Cell{Text: fmt.Sprintf("still open (%s)", p.Trigger), Style: display.Yellow}
+		p.Freed, p.Resume = 0, ""
+	}
+	if p.Warning != "" {
+		state = display.Cell{Text: state.Text + ", but " + p.Warning, Style: display.Red}
+	}
+	if p.State != shelf.Parked && p.State != shelf.Parking {
+		p.Target = ""
+	}
+	return display.Row{Command: p.Resume, Cells: []display.Cell{
+		{Text: p.Name()}, {Text: cmp.Or(p.Target, "-")}, {Text: units.Age(time.Since(p.ParkedAt))}, {Text: units.Size(p.Freed)}, state,
+	}}
+}
+
+func weekLine(week reaper.Savings) string {
+	return fmt.Sprintf("In the last 7 days: %s parked, %s freed, %s paused.",
+		units.Count(week.Parked, "session"), units.Size(week.Freed), units.Count(week.Paused, "build"))
 }

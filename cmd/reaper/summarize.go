@@ -10,12 +10,12 @@ import (
 
 func (a *app) summarizeCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "summarize SESSION",
+		Use:   "summarize [SESSION]",
 		Short: "Have a model write a parked session's card again",
 		Long: `Have a small model write a session's card again, through your own "claude -p",
-from an excerpt of the conversation.` + sessionHelp,
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeSession,
+from an excerpt of the conversation.` + hereHelp,
+		Args:              sessionOrHere,
+		ValidArgsFunction: a.completeSession(shelvedSession),
 	}
 	onlyNew := command.Flags().Bool("new", false, "send only the turns that the card lacks, if there are any")
 	command.RunE = a.with(func(ctx context.Context, args []string) error {
@@ -23,7 +23,7 @@ from an excerpt of the conversation.` + sessionHelp,
 		if *onlyNew {
 			depth = reaper.NewTurns
 		}
-		entry, err := a.Summarize(ctx, args[0], depth)
+		entry, err := a.Summarize(ctx, sessionOf(args), depth)
 		if err == nil {
 			a.printEntry(entry)
 		}

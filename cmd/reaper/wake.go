@@ -13,15 +13,14 @@ import (
 
 func (a *app) wakeCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "wake SESSION|PANE",
+		Use:   "wake SESSION",
 		Short: "Resume a parked session in its own pane",
 		Long: `Press Enter in a parked pane, if it is the very pane that reaper parked and its
-prompt holds exactly the command that reaper typed. Otherwise touch nothing.` + sessionHelp + `
-PANE is a pane id, such as %4.`,
-		ValidArgsFunction: a.completeSession,
+prompt holds exactly the command that reaper typed. Otherwise touch nothing.` + sessionHelp,
+		ValidArgsFunction: a.completeSession(shelvedSession),
 	}
 	all := command.Flags().Bool("all", false, "wake every parked pane, one after another")
-	dwell := command.Flags().Duration("if-watched", 0, "wake PANE only if it keeps the focus for `D`, such as 2s")
+	dwell := command.Flags().Duration("if-watched", 0, "wake a pane such as %4 if it keeps the focus for `D`")
 	waker := a.forceFlag(command)
 	command.MarkFlagsMutuallyExclusive("all", "if-watched")
 	command.Args = func(_ *cobra.Command, args []string) error {

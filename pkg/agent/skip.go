@@ -10,7 +10,7 @@ import (
 // the commands, the log, the metrics and the docs.
 type Code string
 
-// The skip codes. docs/safety.md gives each one's reason and remedy.
+// The skip codes. docs/safety.md gives each one's reason, and [Code.Remedy] its remedy.
 const (
 	Unsupported    Code = "unsupported"
 	Suspended      Code = "suspended"

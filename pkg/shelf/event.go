@@ -77,6 +77,21 @@ type Event struct {
 	Skip *agent.Skips `json:"skip,omitempty"`
 }
 
+// Codes returns the codes of Skip.
+func (e Event) Codes() (codes []agent.Code) {
+	if e.Skip != nil {
+		for _, skip := range *e.Skip {
+			codes = append(codes, skip.Code)
+		}
+	}
+	return codes
+}
+
+// Parked reports whether the event is a park that gave memory back.
+func (e Event) Parked() bool {
+	return e.Kind == EventPark && (e.Result == ResultParked || e.Result == ResultClosed)
+}
+
 // Reading is the state of one memory scope. Its sizes are 0 where the kernel gives none.
 type Reading struct {
 	Scope    string `json:"scope"`

@@ -175,7 +175,7 @@ func duplicate(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	return replaceFrom(to, source)
+	return unwritable(to, replaceFrom(to, source))
 }
 
 // update makes to a copy of from. Where from has only grown since the last copy,

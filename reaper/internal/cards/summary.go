@@ -46,7 +46,7 @@ var errNoSummarizer = errors.New("only Claude Code's sessions get a model-writte
 // Summarize renews a session's card, through the user's own agent. After a failure
 // the old summary stays, marked stale.
 func Summarize(ctx context.Context, w *world.World, query string, depth Depth) (model.Entry, error) {
-	record, err := survey.FindRecord(w, query)
+	record, err := survey.FindRecord(ctx, w, query)
 	if err != nil {
 		return model.Entry{}, err
 	}

@@ -55,7 +55,7 @@ func PutAway(ctx context.Context, w *world.World, record *shelf.Record, clean bo
 		return user.PID == 0, err
 	})
 	if user.PID != 0 {
-		err = fmt.Errorf("%s (pid %d) works in the tree", user.Name, user.PID)
+		err = errors.New(worksThere(user))
 	}
 	if err != nil {
 		shelving.Notes = append(shelving.Notes, "nothing was removed: "+err.Error())
@@ -72,19 +72,37 @@ func PutAway(ctx context.Context, w *world.World, record *shelf.Record, clean bo
 	shelving.Removed, shelving.Notes = append(kept, cleaning.Removed...), append(shelving.Notes, cleaning.Notes...)
 }
 
+// PlanClean says what PutAway would remove from the tree at root, once the processes
+// that are leaving have gone.
+func PlanClean(ctx context.Context, w *world.World, root string, leaving []proctree.ID) (worktree.Cleaning, error) {
+	plan, err := w.Projects.PlanClean(ctx, root, w.Settings.Shelf.Clean)
+	if user, _ := workerIn(w, root, leaving...); user.PID != 0 && len(plan.Removed) > 0 {
+		plan.Notes = append(plan.Notes, "nothing is removed while "+worksThere(user))
+	}
+	return plan, err
+}
+
+func worksThere(p proctree.Process) string {
+	return fmt.Sprintf("%s (pid %d) works in the tree", p.Name, p.PID)
+}
+
 // workerIn returns a process that works in the tree at root, if there is one
-// besides shell, reaper, and a tmux or terminal that happened to be started there.
-func workerIn(w *world.World, root string, shell proctree.ID) (proctree.Process, error) {
+// besides own, reaper, and a tmux or terminal that happened to be started there.
+func workerIn(w *world.World, root string, own ...proctree.ID) (proctree.Process, error) {
 	table, err := w.Processes.Snapshot()
 	if err != nil {
 		return proctree.Process{}, err
 	}
 	self, _ := table.Get(w.Processes.Self())
 	ours := w.Processes.Describe(self).Exe
-	own, _ := table.Get(shell.PID)
-	leader, _ := table.Get(own.Session) // its parent provides the terminal
+	var terminals []int
+	for _, id := range own {
+		p, _ := table.Get(id.PID)
+		leader, _ := table.Get(p.Session)
+		terminals = append(terminals, leader.Parent)
+	}
 	for _, p := range table.All() {
-		if p.ID == shell || p.ID == self.ID || p.PID == leader.Parent || world.IsTmux(p) {
+		if slices.Contains(own, p.ID) || p.ID == self.ID || slices.Contains(terminals, p.PID) || world.IsTmux(p) {
 			continue
 		}
 		if detail := w.Processes.Describe(p); detail.Exe != ours && worktree.WorksIn(root, detail) {

@@ -65,6 +65,7 @@ type daemon struct {
 	parks   parks
 	tracker tracker
 	braking braking
+	reasons reasons
 }
 
 // Run is the daemon. It returns once ctx is done and any park in flight has finished.

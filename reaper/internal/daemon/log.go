@@ -25,6 +25,8 @@ type onceLog struct {
 	log      *zap.SugaredLogger
 	problems map[string]string
 	paused   bool
+	// unwritable is set from a write that failed until one like it has worked.
+	unwritable bool
 	// shortages is by scope, for those that have not recovered.
 	shortages map[string]shortage
 	// passedOver is the last line on a session that was chosen and then left, by pid.
@@ -60,16 +62,31 @@ const snapshotSubject = "snapshot"
 // problem logs err, unless it is the same as the last on this subject.
 func (l *onceLog) problem(subject string, err error) {
 	if err == nil {
+		if subject == snapshotSubject && l.problems[subject] != "" {
+			l.log.Info("the state folder can be written again")
+			l.unwritable = false
+		}
 		delete(l.problems, subject)
 		return
 	}
-	if errors.Is(err, shelf.ErrUnwritable) && subject != snapshotSubject && l.problems[snapshotSubject] != "" {
-		return // one cause, one line
-	}
-	if l.problems[subject] != err.Error() {
+	if l.problems[subject] != err.Error() && !l.toldUnwritable(err) {
 		l.log.Warnf("%s: %v", subject, err)
 	}
 	l.problems[subject] = err.Error()
+}
+
+// toldUnwritable reports whether err comes of a full or read-only state folder. That
+// fails everything at once, and gets one line.
+func (l *onceLog) toldUnwritable(err error) bool {
+	if !errors.Is(err, shelf.ErrUnwritable) {
+		return false
+	}
+	if !l.unwritable {
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		l.log.Warnf("nothing is parked while the state folder cannot be written: %s", cause)
+	}
+	l.unwritable = true
+	return true
 }
 
 func (l *onceLog) pause(paused bool) {
@@ -122,17 +139,17 @@ func awaitsBaseline(v *model.Verdict) bool {
 	return len(v.Reasons) == 1 && v.Reasons.Has(agent.FirstSight)
 }
 
-// outcome logs an attempt. One that was called off, or whose backoff cannot be
-// written, can come again at every pass.
-func (l *onceLog) outcome(s model.Session) {
+// outcome logs an attempt. One that was called off can come again at every pass.
+func (l *onceLog) outcome(s model.Session, err error) {
 	switch line := s.String(); {
 	case s.Freed():
 		l.log.Info(line)
 		clear(l.passedOver)
+		l.unwritable = false
 		for name, known := range l.shortages {
 			l.shortages[name] = shortage{told: known.told}
 		}
-	case l.passedOver[s.PID] == line:
+	case l.toldUnwritable(err), l.passedOver[s.PID] == line:
 	case s.Result == shelf.ResultFailed:
 		l.log.Warn(line)
 		l.passedOver[s.PID] = line

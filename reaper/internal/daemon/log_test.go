@@ -78,7 +78,7 @@ func TestLogExplainsOnceWhyNothingIsParked(t *testing.T) {
 	says(stuck(hostWith(50), a), "nothing can be parked, with 50 of 1000 MiB free: 100 MiB in 1 session (draft)")
 
 	// After a park that was not enough, it is news again.
-	l.outcome(model.Session{Title: "d", Action: model.ActionPark, Result: shelf.ResultParked, Memory: 10 << 20, IdleSeconds: 240})
+	l.outcome(model.Session{Title: "d", Action: model.ActionPark, Result: shelf.ResultParked, Memory: 10 << 20, IdleSeconds: 240}, nil)
 	says(stuck(hostWith(60), a),
 		"parked d after 4m idle: freed 10 MiB",
 		"nothing can be parked, with 60 of 1000 MiB free: 100 MiB in 1 session (draft)")
@@ -95,7 +95,7 @@ func TestLogRepeatsNothing(t *testing.T) {
 	says(func() { l.pause(true) }, `paused: nothing is parked until "reaper auto on"`)
 	says(func() { l.pause(false) }, "no longer paused")
 
-	says(func() { l.outcome(heldBy("a", 1, agent.Draft).Describe(time.Time{})) }, "left a running (draft): for a reason")
+	says(func() { l.outcome(heldBy("a", 1, agent.Draft).Describe(time.Time{}), nil) }, "left a running (draft): for a reason")
 
 	a, b := heldBy("a", 100, ""), heldBy("b", 200, "")
 	now := a.LastActive.Add(time.Hour)

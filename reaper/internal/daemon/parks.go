@@ -108,7 +108,7 @@ func (d *daemon) parked(ctx context.Context, o park.Outcome) {
 	if o.Locked != nil {
 		d.w.Log.Debugf("a pass must wait: %v", o.Locked)
 		b.blocked, b.scheduled = true, b.scheduled || o.Job.Trigger == shelf.Schedule
-	} else if d.log.outcome(o.Session); o.Session.Freed() {
+	} else if d.log.outcome(o.Session, o.Err); o.Session.Freed() {
 		b.freed = append(b.freed, o.Session)
 	}
 	if d.parks.pool.Busy() {

@@ -113,6 +113,7 @@ func (d *daemon) endPass(ctx context.Context, gone []*model.Live) {
 	d.publish()
 	d.count(v.Records)
 	if !d.DryRun {
+		d.noteReasons()
 		d.tidy(ctx, v)
 	}
 }

@@ -139,6 +139,22 @@ func (s *Live) Record() shelf.Record {
 	return record
 }
 
+// Event begins an entry of the log about the session.
+func (s *Live) Event(kind shelf.EventKind, now time.Time) shelf.Event {
+	event := Event(kind, s.Record())
+	event.IdleSeconds = int64(max(now.Sub(s.IdleSince()), 0) / time.Second)
+	return event
+}
+
+// Event begins an entry of the log about the session of a record.
+func Event(kind shelf.EventKind, record shelf.Record) shelf.Event {
+	event := shelf.Event{Kind: kind, ID: record.ID, Agent: record.Agent, Trigger: record.Trigger, Title: Name(record), PID: record.Process.PID}
+	if record.Pane != nil {
+		event.Target = record.Pane.Target
+	}
+	return event
+}
+
 // Objection is a reason not to go on that came up after the survey. It is no fault.
 type Objection struct{ Skips agent.Skips }
 

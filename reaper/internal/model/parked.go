@@ -28,6 +28,8 @@ type Parked struct {
 	Target   string        `json:"target,omitempty"`
 	Version  string        `json:"agent_version,omitempty"`
 	Warning  string        `json:"warning,omitempty"`
+	// Shelved is set for a session that was put away on purpose.
+	Shelved bool `json:"shelved,omitempty"`
 	// Rebuild says which directories were removed, and Notes what was left as it was.
 	Rebuild string   `json:"rebuild,omitempty"`
 	Notes   []string `json:"notes,omitempty"`
@@ -63,7 +65,7 @@ func Describe(record shelf.Record) Parked {
 		p.Pane, p.Target = record.Pane.ID, record.Pane.Target
 	}
 	if record.Shelving != nil {
-		p.Notes = record.Shelving.Notes
+		p.Shelved, p.Notes = true, record.Shelving.Notes
 	}
 	p.Notes = slices.Concat(p.Notes, record.Launch.Caveats)
 	return p

@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/reaper/reaper/internal/units"
@@ -103,4 +105,11 @@ func Reading(scope pressure.Scope) shelf.Reading {
 		reading.Headroom, reading.Limit = scope.Headroom(), scope.Limit
 	}
 	return reading
+}
+
+// Tightest returns the scope at the worst level, with the least headroom. There must be one.
+func Tightest(scopes []pressure.Scope) pressure.Scope {
+	return slices.MinFunc(scopes, func(a, b pressure.Scope) int {
+		return cmp.Or(cmp.Compare(b.Level, a.Level), cmp.Compare(a.Headroom(), b.Headroom()))
+	})
 }

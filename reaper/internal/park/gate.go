@@ -100,7 +100,7 @@ func awaitParks(ctx context.Context, w *world.World, v *survey.Survey) {
 
 // refuse names the few live sessions that hold most of scope.
 func refuse(w *world.World, v *survey.Survey, scope pressure.Scope) error {
-	w.Note(shelf.Event{Kind: shelf.EventRefusal, Detail: model.Headroom(scope)})
+	w.Note(shelf.Event{Kind: shelf.EventRefusal, Detail: model.Headroom(scope), Memory: model.Reading(scope)})
 	sessions := v.Where(func(s *model.Live) bool { return scope.Holds(s.Group()) && w.Processes.Alive(s.Process) })
 	slices.SortFunc(sessions, func(a, b *model.Live) int { return cmp.Compare(b.Memory, a.Memory) })
 	var largest strings.Builder

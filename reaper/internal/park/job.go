@@ -57,6 +57,8 @@ type Outcome struct {
 	Record  shelf.Record
 	// Locked is set if another program had the session, and nothing was tried.
 	Locked error
+	// Err is why the attempt did not park it.
+	Err error
 }
 
 // Run carries out a job, and notes its outcome in the attempt log.
@@ -70,7 +72,7 @@ func Run(ctx context.Context, w *world.World, j *Job) Outcome {
 	if ctx.Err() != nil {
 		return skip(agent.Active, "the pass was interrupted before its turn")
 	}
-	start := time.Now()
+	start, event := time.Now(), j.event(w)
 	unlock, err := w.Lock(ctx, j.ID, j.LockWait)
 	if errors.Is(err, shelf.ErrLocked) {
 		o.Locked = err
@@ -81,10 +83,11 @@ func Run(ctx context.Context, w *world.World, j *Job) Outcome {
 		unlock()
 	}
 
-	event := shelf.Event{Kind: shelf.EventPark, ID: s.ID, Agent: s.Agent, Trigger: j.Trigger, Seconds: time.Since(start).Seconds()}
+	o.Err, event.Seconds = err, time.Since(start).Seconds()
 	switch objection, objected := errors.AsType[model.Objection](err); {
 	case objected:
 		s.Action, s.Result, s.Skip, event.Detail = model.ActionSkip, shelf.ResultSkipped, objection.Skips, err.Error()
+		event.Skip = &objection.Skips
 	case err != nil:
 		s.Result, s.Error, event.Detail = shelf.ResultFailed, err.Error(), err.Error()
 		if asked, found := errors.AsType[question](err); found {
@@ -92,6 +95,7 @@ func Run(ctx context.Context, w *world.World, j *Job) Outcome {
 		}
 	default:
 		s.Result, s.Memory, s.Warning, event.Freed = shelf.ResultParked, o.Record.Freed, o.Record.Warning, o.Record.Freed
+		event.Detail = s.Warning
 		if s.Resume = model.ResumeCommand(o.Record.Launch); o.Record.State == shelf.Closed {
 			s.Result = shelf.ResultClosed
 		}
@@ -99,6 +103,17 @@ func Run(ctx context.Context, w *world.World, j *Job) Outcome {
 	event.Result = s.Result
 	w.Note(event)
 	return o
+}
+
+// event begins the job's entry in the log, with how memory stands before it.
+func (j *Job) event(w *world.World) shelf.Event {
+	event := j.Event(shelf.EventPark, j.Survey.At)
+	if event.Trigger = j.Trigger; j.Short != nil {
+		event.Memory = model.Reading(*j.Short)
+	} else if scopes, _ := w.Meter.Read([]pressure.Group{j.Group()}, j.Survey.Memory()); len(scopes) > 0 { // the log does without
+		event.Memory = model.Reading(model.Tightest(scopes))
+	}
+	return event
 }
 
 func (j *Job) attempt(ctx context.Context, w *world.World) (shelf.Record, error) {
@@ -190,10 +205,11 @@ func backOff(ctx context.Context, w *world.World, s *model.Live, failure error) 
 			return !s.Kind.Inspect(survey.Input(w, s, time.Now())).Skips.Has(agent.Dialog), nil
 		})
 	}
-	backoff.At = time.Now()
-	if err := w.Store.SaveBackoff(backoff); err != nil {
-		w.Log.Debugf("cannot record a backoff: %v", err)
+	if errors.Is(failure, shelf.ErrUnwritable) {
+		backoff.Failures = 1 // it is no fault of the session's, and may be mended at any time
 	}
+	backoff.At = time.Now()
+	w.SaveBackoff(backoff)
 }
 
 // Recover takes up a park that was interrupted. If the agent has gone it finishes
@@ -206,19 +222,18 @@ func Recover(ctx context.Context, w *world.World, record shelf.Record) error {
 	d := &driver{w: w, kind: kind, record: record}
 	switch err = d.run(ctx); {
 	case err == nil:
-		w.Note(shelf.Event{
-			Kind: shelf.EventPark, ID: record.ID, Agent: record.Agent, Trigger: record.Trigger,
-			Result: shelf.ResultParked, Freed: record.Freed, Detail: "finished after an interruption",
-		})
+		event := model.Event(shelf.EventPark, record)
+		event.Result, event.Freed, event.Detail = shelf.ResultParked, record.Freed, "finished after an interruption"
+		w.Note(event)
 		w.Log.Infof("finished parking %s after an interruption", model.Name(record))
 	case model.HasExited(d.record):
 		return err
 	case d.record.Attempt.Question != nil && record.Attempt.Phase != model.Undone:
 		// It is not to be asked again. An interruption is no failure, so it sets no backoff.
-		backoff := w.Store.Backoff(record.Process)
+		backoff := w.Backoff(record.Process)
 		backoff.Process, backoff.Question = record.Process, d.record.Attempt.Question
 		backoff.At, backoff.LastActive = time.Now(), record.LastActive
-		return w.Store.SaveBackoff(backoff)
+		w.SaveBackoff(backoff)
 	}
 	return nil
 }

@@ -85,7 +85,11 @@ func lastScreen(record shelf.Record, screen string, width, height int) []string 
 // closingRule says as much as fits in width.
 func closingRule(record shelf.Record, width int) string {
 	when := func(t time.Time) string { return t.Local().Format("Mon 15:04") }
-	parked := fmt.Sprintf("── parked %s (%s)", when(record.ParkedAt), causes[record.Trigger])
+	cause := causes[record.Trigger]
+	if record.Trigger == shelf.Manual && record.Shelving != nil {
+		cause = causes[shelf.Self]
+	}
+	parked := fmt.Sprintf("── parked %s (%s)", when(record.ParkedAt), cause)
 	full := parked + ", last active " + when(record.LastActive) + " · press " + bannerEnd
 	if !record.LastActive.IsZero() && ansi.StringWidth(full) <= width {
 		return full

@@ -77,8 +77,9 @@ func Archive(ctx context.Context, w *world.World, record shelf.Record, state she
 		return w.Environments.Forget(ctx, key)
 	}
 	if state == shelf.Resumed && wasWaiting {
-		away := max(at.Sub(record.ParkedAt), 0)
-		w.Note(shelf.Event{Kind: shelf.EventResume, ID: record.ID, Agent: record.Agent, Trigger: record.Trigger, Seconds: away.Seconds()})
+		event := model.Event(shelf.EventResume, record)
+		event.PID, event.Seconds = 0, max(at.Sub(record.ParkedAt), 0).Seconds()
+		w.Note(event)
 	}
 	return nil
 }

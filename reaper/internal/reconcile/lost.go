@@ -128,6 +128,7 @@ func ShelveIfLost(ctx context.Context, w *world.World, sighting shelf.Sighting) 
 	if err := w.Save(&record); err != nil {
 		return err
 	}
+	w.Note(model.Event(shelf.EventLost, record))
 	w.Log.Warnf(`%s was lost while it ran; "reaper restore" gives it a window again`, model.Name(record))
 	return nil
 }

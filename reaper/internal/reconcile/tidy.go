@@ -187,7 +187,7 @@ func prune(ctx context.Context, w *world.World, v *survey.Survey) {
 // WithRecord calls do, under the session's lock, with the record that query names.
 // A park that was interrupted is taken up first.
 func WithRecord(ctx context.Context, w *world.World, query string, do func(shelf.Record) error) error {
-	record, err := survey.FindRecord(w, query)
+	record, err := survey.FindRecord(ctx, w, query)
 	if err != nil {
 		rescue(w, err)
 		return err
@@ -198,9 +198,9 @@ func WithRecord(ctx context.Context, w *world.World, query string, do func(shelf
 		return err
 	}
 	defer unlock()
-	if record, err = survey.FindRecord(w, id); err == nil && recovery(w, record) != nil {
+	if record, err = survey.FindRecord(ctx, w, id); err == nil && recovery(w, record) != nil {
 		warn(w, []Result{{Record: record, Err: park.Recover(ctx, w, record)}})
-		record, err = survey.FindRecord(w, id)
+		record, err = survey.FindRecord(ctx, w, id)
 	}
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func Diagnose(ctx context.Context, w *world.World, query string) ([]Finding, err
 		}
 		sessions = []*model.Live{found.Live}
 	}
-	findings := slices.Concat(checkTmux(ctx, v), checkShells(v), checkMemory(w, v), checkBrake(w, v), checkShelf(w), checkPeers(w, v), checkUnknowns(v))
+	findings := slices.Concat(checkTmux(ctx, v), checkShells(v), checkMemory(w, v), checkBrake(w, v), checkShelf(w), checkPeers(w, v), checkUnknowns(v), checkHolds(v))
 	for _, s := range sessions {
 		findings = append(findings, checkSession(ctx, w, s)...)
 	}
@@ -92,9 +92,6 @@ func checkShells(v *survey.Survey) (findings []Finding) {
 	for _, s := range v.Sessions {
 		if s.Shell.Program != "" {
 			programs[s.Shell.Program] = true
-		}
-		if i := slices.IndexFunc(s.Skips, func(skip agent.Skip) bool { return skip.Code == agent.UnknownFlag }); i >= 0 {
-			findings = append(findings, Finding{"launch", Warning, s.Name() + ": " + s.Skips[i].Detail, "start it straight from a bash, zsh, fish or dash prompt, with flags that can be replayed"})
 		}
 	}
 	if len(programs) == 0 {
@@ -198,6 +195,22 @@ func checkUnknowns(v *survey.Survey) (findings []Finding) {
 	return findings
 }
 
+// checkHolds names the sessions that no amount of waiting would free.
+func checkHolds(v *survey.Survey) (findings []Finding) {
+	for _, s := range v.Sessions {
+		for _, skip := range s.Skips {
+			switch finding := (Finding{string(skip.Code), Warning, s.Name() + ": " + skip.Detail, skip.Code.Remedy()}); skip.Code {
+			case agent.UnknownFlag:
+				finding.Check = "launch"
+				findings = append(findings, finding)
+			case agent.Unsaved, agent.MissingFile, agent.Worktree, agent.Suspended:
+				findings = append(findings, finding)
+			}
+		}
+	}
+	return findings
+}
+
 // examples returns one session of each agent and version: the one with the least in its way.
 func examples(v *survey.Survey) []*model.Live {
 	sessions := slices.SortedFunc(slices.Values(v.Sessions), func(a, b *model.Live) int {
@@ -225,7 +238,7 @@ func checkSession(ctx context.Context, w *world.World, s *model.Live) []Finding 
 		findings = append(findings, finding)
 	}
 
-	screen := Finding{s.Agent + " screen", Warning, "it is not in a tmux pane", "start it in tmux"}
+	screen := Finding{s.Agent + " screen", Warning, "it is not in a tmux pane", agent.NotInTmux.Remedy()}
 	if s.Pane != nil {
 		look, err := w.Look(ctx, s.Pane.Ref)
 		switch view := model.ReadScreen(s.Kind, look); {

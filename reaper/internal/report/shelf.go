@@ -37,7 +37,7 @@ func ReadCards(w *world.World, entries []model.Entry) {
 
 // Show returns the session that query names, with its whole card.
 func Show(ctx context.Context, w *world.World, query string) (model.Entry, error) {
-	record, err := survey.FindRecord(w, query)
+	record, err := survey.FindRecord(ctx, w, query)
 	if err != nil {
 		return model.Entry{}, err
 	}
@@ -51,4 +51,26 @@ func Screen(w *world.World, id string) (string, error) {
 		return "", errors.New("no screen was saved for this session")
 	}
 	return plain.Text(string(screen)), err
+}
+
+// Name is the ways to name one session.
+type Name struct {
+	Title string
+	// Names are its id, its pane's target and id, its pid and its title, as far as it has them.
+	Names []string
+	Live  bool
+}
+
+// Names returns those of the sessions that are live or parked.
+func Names(ctx context.Context, w *world.World) ([]Name, error) {
+	v, err := survey.Quick(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	var all []Name
+	for _, c := range v.Candidates() {
+		names := c.Names()
+		all = append(all, Name{Title: names[len(names)-1], Names: names, Live: c.Live != nil})
+	}
+	return all, nil
 }

@@ -26,6 +26,8 @@ type Status struct {
 	Held []model.Holding
 	// Parked has every record, those of resumed and dropped sessions too.
 	Parked []model.Parked
+	// Week is what reaper did in the last seven days.
+	Week Savings
 	// Problem is what could not be read, or nil. The rest holds even so.
 	Problem error
 }
@@ -67,7 +69,7 @@ func Full(ctx context.Context, w *world.World) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	status := Status{Daemon: Daemon(w, w.Store.Snapshot()), Parked: standings(ctx, w, v)}
+	status := Status{Daemon: Daemon(w, w.Store.Snapshot()), Parked: standings(ctx, w, v), Week: savings(w.Store.Events(), v.At.Add(-week))}
 	// With no session yet, the cap that one started from here would meet is still of interest.
 	groups := v.Groups()
 	if len(groups) == 0 {
@@ -89,10 +91,21 @@ func Full(ctx context.Context, w *world.World) (Status, error) {
 func standings(ctx context.Context, w *world.World, v *survey.Survey) []model.Parked {
 	parked := make([]model.Parked, len(v.Records))
 	for i, state := range reconcile.NoteResumes(ctx, w, v) {
-		parked[i] = model.Describe(v.Records[i])
+		parked[i] = describe(v, v.Records[i])
 		parked[i].State = state
 	}
 	return parked
+}
+
+// describe gives a record the name that its pane has now.
+func describe(v *survey.Survey, record shelf.Record) model.Parked {
+	p := model.Describe(record)
+	if record.Pane != nil && record.State == shelf.Parked {
+		if pane, err := v.Machine.Find(record.Pane.Ref); err == nil {
+			p.Target = pane.Target
+		}
+	}
+	return p
 }
 
 // Glance is a Status that is cheap enough for a status bar: it looks at no

@@ -122,7 +122,7 @@ func checkCap(ctx context.Context, w *world.World, record shelf.Record, group pr
 
 // WholeCommand returns the plain command that resumes a session, with its secrets.
 func WholeCommand(ctx context.Context, w *world.World, query string) (string, error) {
-	record, err := survey.FindRecord(w, query)
+	record, err := survey.FindRecord(ctx, w, query)
 	if err != nil {
 		return "", err
 	}

@@ -1,6 +1,7 @@
 package shelve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,28 +20,20 @@ import (
 	"github.com/reaper/reaper/reaper/internal/reconcile"
 	"github.com/reaper/reaper/reaper/internal/survey"
 	"github.com/reaper/reaper/reaper/internal/world"
+	"github.com/reaper/reaper/tmuxctl"
 )
 
 // Session puts a session away for weeks: it parks it, holds its worktree, removes
 // what can be rebuilt, and closes its pane. With an empty query, the session is
 // the one that options.From runs in. A session that is parked already gets the rest.
 func Session(ctx context.Context, w *world.World, query string, options model.ShelveOptions) (model.Parked, error) {
-	take := survey.Once
-	if query == "" {
-		take = survey.Quick
-	}
-	v, err := reconcile.Survey(ctx, w, take)
+	v, err := reconcile.Survey(ctx, w, surveyFor(query))
 	if err != nil {
 		return model.Parked{}, err
 	}
-	caller := holding(v, options.From)
-	found := survey.Candidate{Live: caller}
-	if query != "" {
-		if found, err = survey.Pick(w, query, v.Candidates()); err != nil {
-			return model.Parked{}, err
-		}
-	} else if caller == nil {
-		return model.Parked{}, noCaller(w)
+	found, err := find(w, v, query, options.From)
+	if err != nil {
+		return model.Parked{}, err
 	}
 
 	var record shelf.Record
@@ -51,11 +44,32 @@ func Session(ctx context.Context, w *world.World, query string, options model.Sh
 		})
 		return model.Describe(record), err
 	}
-	if found.Live == caller {
-		caller.Command = options.From
-	}
 	record, err = live(ctx, w, v, found.Live, options)
 	return model.Describe(record), err
+}
+
+// surveyFor spares a session that parks itself the wait for a CPU baseline.
+func surveyFor(query string) func(context.Context, *world.World) (*survey.Survey, error) {
+	if query == "" {
+		return survey.Quick
+	}
+	return survey.Once
+}
+
+// find returns the session that query names or else the one that the command from runs
+// in, or the one that is parked in its pane.
+func find(w *world.World, v *survey.Survey, query string, from int) (found survey.Candidate, err error) {
+	caller := v.Holding(from)
+	if found.Live = caller; query != "" || caller == nil {
+		found, err = survey.Pick(w, cmp.Or(query, survey.Here), v.Candidates())
+	}
+	if query == "" && err != nil {
+		return found, noCaller(w)
+	}
+	if caller != nil && found.Live == caller {
+		caller.Command = from
+	}
+	return found, err
 }
 
 // noCaller explains why reaper finds itself in no session. tmux_sockets is a promise
@@ -68,32 +82,35 @@ func noCaller(w *world.World) error {
 	return errors.New(advice)
 }
 
-// holding returns the nearest session from which a process descends, or nil.
-func holding(v *survey.Survey, pid int) *model.Live {
-	for _, ancestor := range v.Machine.Table.Ancestors(pid) {
-		if found := v.Where(func(s *model.Live) bool { return s.Process == ancestor.ID }); len(found) > 0 {
-			return found[0]
-		}
-	}
-	return nil
-}
-
-func live(ctx context.Context, w *world.World, v *survey.Survey, surveyed *model.Live, options model.ShelveOptions) (shelf.Record, error) {
-	s, _, err := survey.Reexamine(ctx, w, surveyed)
+// judge looks at a session afresh, and refuses unless it may be put away.
+func judge(ctx context.Context, w *world.World, surveyed *model.Live, options model.ShelveOptions) (*model.Verdict, tmuxctl.Look, error) {
+	s, look, err := survey.Reexamine(ctx, w, surveyed)
 	if errors.Is(err, proctree.ErrGone) {
-		return shelf.Record{}, fmt.Errorf("%s has exited", surveyed.Name())
+		return nil, look, fmt.Errorf("%s has exited", surveyed.Name())
 	}
 	if err != nil {
-		return shelf.Record{}, err
+		return nil, look, err
 	}
-	verdict := &model.Verdict{Live: s, Chosen: true, Trigger: shelf.Self, Close: !options.NoClose, Waived: waivers(s, options.Force)}
+	verdict := &model.Verdict{Live: s, Chosen: true, Trigger: shelf.Manual, Close: !options.NoClose, Waived: waivers(s, options.Force)}
+	if s.IsCaller() {
+		verdict.Trigger = shelf.Self
+	}
 	skips := s.Skips.Without(verdict.Waived...)
 	if s.MayHideWork && !options.Force {
 		skips.Add(agent.Scheduled, "it has changed conversation, as /clear does, and may hold scheduled work that no longer shows")
 	}
 	if len(skips) > 0 {
-		return shelf.Record{}, refusal(s, skips)
+		return nil, look, refusal(s, skips)
 	}
+	return verdict, look, nil
+}
+
+func live(ctx context.Context, w *world.World, v *survey.Survey, surveyed *model.Live, options model.ShelveOptions) (shelf.Record, error) {
+	verdict, _, err := judge(ctx, w, surveyed, options)
+	if err != nil {
+		return shelf.Record{}, err
+	}
+	s := verdict.Live
 
 	// The card is made first: the pull request takes a while, and the agent may be all that knows its history.
 	made, err := makeCard(ctx, w, s.Record(), options)
@@ -210,7 +227,11 @@ func Drop(ctx context.Context, w *world.World, query string) (dropped model.Park
 		if dropped = model.Describe(record); !record.State.Waiting() {
 			return fmt.Errorf("%s is not parked: it is %s", dropped.Name(), record.State)
 		}
-		return reconcile.Archive(ctx, w, record, shelf.Dropped, time.Now())
+		if err := reconcile.Archive(ctx, w, record, shelf.Dropped, time.Now()); err != nil {
+			return err
+		}
+		w.Note(model.Event(shelf.EventDrop, record))
+		return nil
 	})
 	return dropped, err
 }

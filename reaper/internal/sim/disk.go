@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -65,7 +66,7 @@ func (s store) write(what string, do func()) error {
 	}))
 	return s.call(what, func(d dice) error {
 		if m.disk.full || d.chance(m.faults.WriteFails) {
-			return syscall.ENOSPC
+			return fmt.Errorf("%w %s: %w", shelf.ErrUnwritable, s.Dir(), syscall.ENOSPC)
 		}
 		return s.mayCrash(d, func() error {
 			do()
@@ -164,6 +165,15 @@ func (s store) SetPaused(paused bool) error {
 
 func (s store) Append(event shelf.Event) error {
 	return s.write("log "+string(event.Kind)+event.ID, func() { s.m.disk.events = append(s.m.disk.events, event) })
+}
+
+func (s store) History() ([]shelf.Event, func() []shelf.Event) {
+	return ask(s.Reaper, "history", func() []shelf.Event { return slices.Clone(s.m.disk.events) }), s.Follow()
+}
+
+func (s store) Events() []shelf.Event {
+	events, _ := s.History()
+	return slices.DeleteFunc(events, func(e shelf.Event) bool { return e.Kind == shelf.EventLeft })
 }
 
 // Follow gives no events, which only the metrics want.

@@ -69,7 +69,7 @@ func (m *Machine) checkOrder(a *agentProcess, bySignal bool) {
 		{before(a.busySince), "is working"},
 		{before(a.dialogSince), "shows a dialog"},
 		{before(a.draftSince), "holds a draft"},
-		{before(a.pane.keptAt) && a.pane.options[keepOption] != "" && record.Trigger != shelf.Self, "is kept"},
+		{before(a.pane.keptAt) && a.pane.options[keepOption] != "" && record.Shelving == nil, "is kept"},
 		{before(m.disk.pausedAt) && automatic, "is under auto off"},
 		{!bySignal && (a.pane.watched || a.pane.inMode), "is being looked at"},
 		{!bySignal && a.BySignal, "has an unsafe exit command"},

@@ -233,4 +233,8 @@ func (projects) Clean(context.Context, string, []string) (worktree.Cleaning, err
 	return worktree.Cleaning{}, errNoGit
 }
 
+func (projects) PlanClean(context.Context, string, []string) (worktree.Cleaning, error) {
+	return worktree.Cleaning{}, errNoGit
+}
+
 var errNoGit = errors.New("there is no git here")

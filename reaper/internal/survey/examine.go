@@ -55,7 +55,7 @@ func (m *Machine) examine(s *model.Live, now time.Time) {
 	used := w.Usage(s.Tree)
 	s.Memory, s.Cgroup = used.Memory, string(w.Memory.GroupOf(s.Process.PID))
 	judgeCPU(s, shelf.Sample{At: now, CPU: used.CPU}, w.Settings.Agents[s.Agent].CPUQuiet, w.Settings.Survey.Every)
-	recall(s, w.Store.Backoff(s.Process))
+	recall(s, w.Backoff(s.Process))
 	if s.Pane != nil {
 		heedPane(s)
 		noteViewers(s, now)

@@ -1,7 +1,7 @@
 package survey
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,84 +14,43 @@ import (
 	"github.com/reaper/reaper/tmuxctl"
 )
 
-// ErrNoMatch means that a name fits no session.
-var ErrNoMatch = errors.New("no session matches")
+// Here names the session in the pane that reaper is run from.
+const Here = "."
 
-// Candidate is a session, live or on the shelf, that a user may mean.
-type Candidate struct {
-	ID string
-	// Live is nil for a session on the shelf, and Record is then its record.
-	Live   *model.Live
-	Record shelf.Record
+var (
+	// ErrNoMatch means that a name fits no session.
+	ErrNoMatch = errors.New("no session matches")
+	// ErrNotHere means that Here fits none.
+	ErrNotHere = errors.New(`there is no session in this pane; name one from "reaper list" or "reaper parked"`)
+)
 
-	titles []string
-	// pane is zero for a session that has none, and targets are tmux's other names for it.
-	pane    tmuxctl.Ref
-	targets []string
-}
-
-// Candidates returns the sessions that are live, and those that are parked or being parked.
-func (v *Survey) Candidates() []Candidate {
-	return append(v.LiveCandidates(), shelfCandidates(v.Machine.w, v.Records, func(record shelf.Record) bool {
-		return !record.State.Archived() && !slices.ContainsFunc(v.Sessions, func(s *model.Live) bool { return s.ID == record.ID })
-	})...)
-}
-
-// LiveCandidates returns the sessions that are live.
-func (v *Survey) LiveCandidates() []Candidate {
-	// A pane that is in several tmux sessions has a target in each.
-	targets := map[tmuxctl.Ref][]string{}
-	for _, server := range v.Machine.Servers {
-		for _, pane := range server.Panes {
-			targets[pane.Ref] = append(targets[pane.Ref], targetsOf(pane.Target, pane.Session, pane.Window.Name)...)
+func matching(candidates []Candidate, fits func(Candidate) bool) (found []Candidate) {
+	for _, c := range candidates {
+		if fits(c) {
+			found = append(found, c)
 		}
 	}
-	candidates := make([]Candidate, len(v.Sessions))
-	for i, s := range v.Sessions {
-		if candidates[i] = (Candidate{ID: s.ID, Live: s, titles: []string{s.Name()}}); s.Pane != nil {
-			candidates[i].pane, candidates[i].targets = s.Pane.Ref, targets[s.Pane.Ref]
-		}
-	}
-	return candidates
-}
-
-func targetsOf(target, session, window string) []string {
-	return []string{target, target[:max(strings.LastIndexByte(target, '.'), 0)], session + ":" + window}
-}
-
-func shelfCandidates(w *world.World, records []shelf.Record, wanted func(shelf.Record) bool) (candidates []Candidate) {
-	for _, record := range records {
-		if !wanted(record) {
-			continue
-		}
-		// The picker shows the card's title, so that is a name too.
-		c := Candidate{ID: record.ID, Record: record, titles: []string{model.Name(record)}}
-		if stored, _ := w.Card(record.ID); stored.Heading() != "" && stored.Heading() != c.titles[0] {
-			c.titles = append(c.titles, stored.Heading())
-		}
-		if pane := record.Pane; pane != nil && (record.State == shelf.Parked || record.State == shelf.Parking) {
-			c.pane, c.targets = pane.Ref, targetsOf(pane.Target, pane.Session, cmp.Or(pane.Named, pane.Window))
-		}
-		candidates = append(candidates, c)
-	}
-	return candidates
-}
-
-func matching(candidates []Candidate, fits func(Candidate) bool) []Candidate {
-	return slices.DeleteFunc(slices.Clone(candidates), func(c Candidate) bool { return !fits(c) })
+	return found
 }
 
 // exactly returns the candidates that name is the id, pid, pane id or tmux target
 // of. Every tmux server has a %1, so inside one a pane id is that server's. A
 // target is too, where that server has it. The rest must all be on one server.
 func exactly(w *world.World, name string, candidates []Candidate) ([]Candidate, error) {
+	socket, pid := tmuxctl.CurrentServer(w.Getenv)
+	if name == Here {
+		// A pane that has held several shows the live one, or else the last parked: they come in that order.
+		found := matching(candidates, func(c Candidate) bool {
+			return c.pane.ID != "" && c.pane.ID == w.Getenv("TMUX_PANE") && c.pane.Server.PID == pid
+		})
+		return found[:min(len(found), 1)], nil
+	}
 	if found := matching(candidates, func(c Candidate) bool {
-		return c.ID == name || c.Live != nil && name == strconv.Itoa(c.Live.Process.PID)
+		return c.ID == name || c.Live != nil && name == strconv.Itoa(c.pid)
 	}); len(found) > 0 {
 		return found, nil
 	}
 	found := matching(candidates, func(c Candidate) bool { return c.pane.ID == name || slices.Contains(c.targets, name) })
-	socket, pid := tmuxctl.CurrentServer(w.Getenv)
 	own := matching(found, func(c Candidate) bool { return c.pane.Server.PID == pid })
 	if len(own) > 0 || socket != "" && w.MayTouch(socket) && strings.HasPrefix(name, "%") {
 		return own, nil
@@ -102,10 +61,16 @@ func exactly(w *world.World, name string, candidates []Candidate) ([]Candidate, 
 	return found, nil
 }
 
+// mostListed is how many matches an error names.
+const mostListed = 20
+
 func list(candidates []Candidate) string {
 	var lines strings.Builder
-	for _, c := range candidates {
-		fmt.Fprintf(&lines, "\n  %s  %s", c.ID, strings.Join(c.titles, " · "))
+	for _, c := range candidates[:min(len(candidates), mostListed)] {
+		fmt.Fprintf(&lines, "\n  %s  %s", c.Names()[0], strings.Join(c.titles, " · "))
+	}
+	if more := len(candidates) - mostListed; more > 0 {
+		fmt.Fprintf(&lines, "\n  and %d more", more)
 	}
 	return lines.String()
 }
@@ -142,25 +107,33 @@ func (v *Survey) Named(names []string) (sessions []*model.Live, unmatched []stri
 	return v.Where(func(s *model.Live) bool { return picked[s] }), unmatched, err
 }
 
-// Pick returns the one candidate that query names: exactly, else by its whole
-// title, else by a prefix of its id or a part of its title.
+// Pick returns the one candidate that query names: exactly, else by its whole title,
+// else by a prefix of its id or a part of its title, else by the pid that it had.
 func Pick(w *world.World, query string, candidates []Candidate) (Candidate, error) {
 	lower := strings.ToLower(strings.TrimSpace(query))
 	if lower == "" {
 		return Candidate{}, errors.New("the session's name is empty")
 	}
+	found, err := exactly(w, query, candidates)
+	switch {
+	case err != nil:
+		return Candidate{}, err
+	case len(found) == 0 && query == Here:
+		return Candidate{}, ErrNotHere
+	case len(found) == 0:
+		candidates = withHeadings(w, candidates)
+	}
 	titled := func(c Candidate, fits func(title, query string) bool) bool {
 		return slices.ContainsFunc(c.titles, func(title string) bool { return fits(strings.ToLower(title), lower) })
 	}
-	found, err := exactly(w, query, candidates)
-	if err != nil {
-		return Candidate{}, err
-	}
-	if len(found) == 0 {
-		found = matching(candidates, func(c Candidate) bool { return titled(c, strings.EqualFold) })
-	}
-	if len(found) == 0 {
-		found = matching(candidates, func(c Candidate) bool { return strings.HasPrefix(c.ID, query) || titled(c, strings.Contains) })
+	for _, fits := range []func(Candidate) bool{
+		func(c Candidate) bool { return titled(c, strings.EqualFold) },
+		func(c Candidate) bool { return strings.HasPrefix(c.ID, query) || titled(c, strings.Contains) },
+		func(c Candidate) bool { return c.pid != 0 && query == strconv.Itoa(c.pid) },
+	} {
+		if len(found) == 0 {
+			found = matching(candidates, fits)
+		}
 	}
 	switch len(found) {
 	case 0:
@@ -171,8 +144,27 @@ func Pick(w *world.World, query string, candidates []Candidate) (Candidate, erro
 	return Candidate{}, fmt.Errorf("%q matches %d sessions:%s", query, len(found), list(found))
 }
 
+// Unmatched reports whether err says that a name fits no session.
+func Unmatched(err error) bool { return errors.Is(err, ErrNoMatch) || errors.Is(err, ErrNotHere) }
+
+// pickFirst is Pick from the first group that has a match.
+func pickFirst(w *world.World, query string, groups ...[]Candidate) (found Candidate, err error) {
+	for _, group := range groups {
+		if found, err = Pick(w, query, group); !Unmatched(err) {
+			break
+		}
+	}
+	return found, err
+}
+
+// Remembered returns the session that query names: a live or parked one or, failing
+// that, one that has left the shelf, or one that events tell of.
+func (v *Survey) Remembered(query string, events []shelf.Event) (Candidate, error) {
+	return pickFirst(v.Machine.w, query, v.Candidates(), v.Machine.shelved(v.Records, archived), logged(events))
+}
+
 // FindRecord returns the parked session that query names or, failing that, an archived one.
-func FindRecord(w *world.World, query string) (shelf.Record, error) {
+func FindRecord(ctx context.Context, w *world.World, query string) (shelf.Record, error) {
 	if record, err := w.Store.Load(query); err == nil {
 		return record, nil
 	}
@@ -182,14 +174,34 @@ func FindRecord(w *world.World, query string) (shelf.Record, error) {
 			return shelf.Record{}, fmt.Errorf("%w\n%s", damage, WayAround(damage))
 		}
 	}
-	found, err := Pick(w, query, shelfCandidates(w, records, func(record shelf.Record) bool { return !record.State.Archived() }))
-	if errors.Is(err, ErrNoMatch) {
-		found, err = Pick(w, query, shelfCandidates(w, records, func(record shelf.Record) bool { return record.State.Archived() }))
+	m := &Machine{w: w, Servers: map[string]Listing{}, panes: map[int]tmuxctl.Pane{}}
+	if strings.Contains(query, ":") { // only a target needs tmux
+		m.list(ctx, slices.DeleteFunc(socketsOf(records), func(socket string) bool { return !w.MayTouch(socket) }))
+	}
+	found, err := pickFirst(w, query, m.shelved(records, unarchived), m.shelved(records, archived))
+	if !Unmatched(err) {
+		return found.Record, err
+	}
+	if live := findLive(ctx, w, query); live != nil {
+		if record, err := w.Store.Load(live.ID); err == nil {
+			return record, nil
+		}
+		return shelf.Record{}, fmt.Errorf("%s is running (pid %d), and is not on the shelf", live.Name(), live.Process.PID)
 	}
 	if errors.Is(err, ErrNoMatch) {
-		err = errors.Join(fmt.Errorf(`%w on the shelf; "reaper parked" lists them`, err), damaged)
+		err = fmt.Errorf(`%w on the shelf; "reaper parked" lists them`, err)
 	}
-	return found.Record, err
+	return shelf.Record{}, errors.Join(err, damaged)
+}
+
+// findLive returns the live session that query names, if one can be found.
+func findLive(ctx context.Context, w *world.World, query string) *model.Live {
+	v, err := Quick(ctx, w)
+	if err != nil {
+		return nil
+	}
+	found, _ := Pick(w, query, v.LiveCandidates()) // the caller has a better error
+	return found.Live
 }
 
 // WayAround says how to get a session back without its record.

@@ -19,6 +19,7 @@ type Projects interface {
 	PullRequest(ctx context.Context, root string) (*worktree.PullRequest, error)
 	Hold(ctx context.Context, root string, holders []worktree.Holder) (notes []string, err error)
 	Clean(ctx context.Context, root string, names []string) (worktree.Cleaning, error)
+	PlanClean(ctx context.Context, root string, names []string) (worktree.Cleaning, error)
 	HasDrover() bool
 	Drover(ctx context.Context, id string) (veto string)
 }
@@ -54,6 +55,12 @@ func (projects) Clean(ctx context.Context, root string, names []string) (worktre
 	ctx, cancel := context.WithTimeout(ctx, cleanTimeout)
 	defer cancel()
 	return worktree.Clean(ctx, root, names)
+}
+
+func (projects) PlanClean(ctx context.Context, root string, names []string) (worktree.Cleaning, error) {
+	ctx, cancel := context.WithTimeout(ctx, cleanTimeout)
+	defer cancel()
+	return worktree.PlanClean(ctx, root, names)
 }
 
 func (projects) PullRequest(ctx context.Context, root string) (*worktree.PullRequest, error) {

@@ -47,7 +47,9 @@ type Store interface {
 	Paused() bool
 	SetPaused(paused bool) error
 	Append(event shelf.Event) error
+	Events() []shelf.Event
 	Follow() func() []shelf.Event
+	History() (past []shelf.Event, next func() []shelf.Event)
 	Snapshot() shelf.Snapshot
 	Publish(snapshot shelf.Snapshot) error
 

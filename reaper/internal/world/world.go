@@ -3,9 +3,11 @@
 package world
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"go.uber.org/zap"
@@ -38,6 +40,8 @@ type World struct {
 	// With sets these.
 	Settings model.Settings
 	Meter    Meter
+	// unsaved holds the backoffs that could not be written, by process.
+	unsaved *sync.Map
 }
 
 // Real returns the machine that reaper runs on.
@@ -53,6 +57,7 @@ func Real(settings model.Settings, agents []agent.Agent, state shelf.Shelf, log 
 // With returns the world under other settings.
 func (w World) With(settings model.Settings) *World {
 	w.Settings, w.Meter = settings, w.Memory.Meter(settings.Pressure.Settings)
+	w.unsaved = cmp.Or(w.unsaved, new(sync.Map))
 	return &w
 }
 
