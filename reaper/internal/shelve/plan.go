@@ -38,16 +38,11 @@ func PlanSession(ctx context.Context, w *world.World, query string, options mode
 	var plan Plan
 	record, leaving := found.Record, []proctree.ID(nil)
 	if found.Live != nil {
-		verdict, look, err := judge(ctx, w, found.Live, options)
+		verdict, err := judge(ctx, w, found.Live, options)
 		if err != nil {
 			return Plan{}, err
 		}
 		s := verdict.Live
-		if s.Pane != nil && !s.IsCaller() {
-			if skips := model.ReadScreen(s.Kind, look).Objections().Without(verdict.Waived...); len(skips) > 0 {
-				return Plan{}, refusal(s, skips)
-			}
-		}
 		record, plan.Memory = s.Record(), s.Memory
 		plan.Ends = s.Skips.Without(waivers(s, false)...).Without(agent.CPU, agent.FirstSight, agent.OnScreen, agent.NotInTmux)
 		for _, p := range slices.Concat(found.Live.Tree, s.Parents) {

@@ -20,7 +20,6 @@ import (
 	"github.com/reaper/reaper/reaper/internal/reconcile"
 	"github.com/reaper/reaper/reaper/internal/survey"
 	"github.com/reaper/reaper/reaper/internal/world"
-	"github.com/reaper/reaper/tmuxctl"
 )
 
 // Session puts a session away for weeks: it parks it, holds its worktree, removes
@@ -83,13 +82,16 @@ func noCaller(w *world.World) error {
 }
 
 // judge looks at a session afresh, and refuses unless it may be put away.
-func judge(ctx context.Context, w *world.World, surveyed *model.Live, options model.ShelveOptions) (*model.Verdict, tmuxctl.Look, error) {
+func judge(ctx context.Context, w *world.World, surveyed *model.Live, options model.ShelveOptions) (*model.Verdict, error) {
 	s, look, err := survey.Reexamine(ctx, w, surveyed)
 	if errors.Is(err, proctree.ErrGone) {
-		return nil, look, fmt.Errorf("%s has exited", surveyed.Name())
+		return nil, fmt.Errorf("%s has exited", surveyed.Name())
 	}
 	if err != nil {
-		return nil, look, err
+		return nil, err
+	}
+	if s.Pane != nil && !s.IsCaller() && !s.Skips.Has(agent.Suspended) {
+		s.Skips.Merge(model.ReadScreen(s.Kind, look).Objections())
 	}
 	verdict := &model.Verdict{Live: s, Chosen: true, Trigger: shelf.Manual, Close: !options.NoClose, Waived: waivers(s, options.Force)}
 	if s.IsCaller() {
@@ -100,13 +102,13 @@ func judge(ctx context.Context, w *world.World, surveyed *model.Live, options mo
 		skips.Add(agent.Scheduled, "it has changed conversation, as /clear does, and may hold scheduled work that no longer shows")
 	}
 	if len(skips) > 0 {
-		return nil, look, refusal(s, skips)
+		return nil, refusal(s, skips)
 	}
-	return verdict, look, nil
+	return verdict, nil
 }
 
 func live(ctx context.Context, w *world.World, v *survey.Survey, surveyed *model.Live, options model.ShelveOptions) (shelf.Record, error) {
-	verdict, _, err := judge(ctx, w, surveyed, options)
+	verdict, err := judge(ctx, w, surveyed, options)
 	if err != nil {
 		return shelf.Record{}, err
 	}
