@@ -103,7 +103,7 @@ Begin with "reaper list", which changes nothing.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Free memory:", []*cobra.Command{a.listCommand(), a.parkNowCommand(), a.statusCommand(), a.whyCommand(), a.logCommand(), a.autoCommand(), a.gateCommand(), a.runCommand()}},
+		{"Free memory:", []*cobra.Command{a.listCommand(), a.parkNowCommand(), a.statusCommand(), a.whyCommand(), a.logCommand(), a.orphansCommand(), a.autoCommand(), a.gateCommand(), a.runCommand()}},
 		{"Bring sessions back:", []*cobra.Command{a.resumeCommand(), a.wakeCommand(), a.sendCommand(), a.restoreCommand(), a.execCommand()}},
 		{"Shelve sessions:", []*cobra.Command{a.parkCommand(), a.parkedCommand(), a.showCommand(), a.dropCommand(), a.summarizeCommand(), a.refreshCommand(), a.importCommand()}},
 		{"Set up:", []*cobra.Command{a.serviceCommand(), a.withSelfTest(a.doctorCommand()), a.configCommand(), a.pluginCommand(), a.versionCommand()}},

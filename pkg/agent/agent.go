@@ -80,6 +80,19 @@ type Witness interface {
 	Ending(c Conversation, process proctree.ID, running time.Time) Ending
 }
 
+// Marker is an agent that names its session in the environment of what it starts.
+type Marker interface {
+	// Mark returns what p's environment says of the session that started it, if anything.
+	Mark(p proctree.Detail) (mark Mark, found bool)
+}
+
+// Mark names a session by its conversation, its pid or both. A process's
+// descendants inherit it, so it shows where one came from and no more.
+type Mark struct {
+	Conversation
+	PID int
+}
+
 // Ending is how a session's process ended.
 type Ending int
 
@@ -158,6 +171,8 @@ type Session struct {
 	Skips Skips
 	// Launch is the way back. Its Dir is set even when the rest cannot be.
 	Launch Launch
+	// Servers are the MCP and language servers in its tree, known by how they were started.
+	Servers []proctree.ID
 	// Doubts are the built-in tools and kinds of entry, used since the process
 	// started, that the agent's table lacks. Any of them may have left work pending,
 	// so the session waits for the schedule's idle time, and is never signalled.

@@ -19,6 +19,7 @@ type events struct {
 	parks, freed, resumes    *prometheus.CounterVec
 	parkDuration, timeParked *prometheus.HistogramVec
 	refusals                 prometheus.Counter
+	orphans, orphanBytes     prometheus.Counter
 }
 
 func newEvents(register promauto.Factory) events {
@@ -44,6 +45,12 @@ func newEvents(register promauto.Factory) events {
 		}, byTrigger),
 		refusals: register.NewCounter(prometheus.CounterOpts{
 			Name: "reaper_gate_refusals_total", Help: "Commands turned away for lack of memory.",
+		}),
+		orphans: register.NewCounter(prometheus.CounterOpts{
+			Name: "reaper_orphans_ended_total", Help: "Orphans that were ended, by the daemon or by hand.",
+		}),
+		orphanBytes: register.NewCounter(prometheus.CounterOpts{
+			Name: "reaper_orphan_freed_bytes_total", Help: "Memory that ended orphans held.",
 		}),
 	}
 	// increase() cannot see the first step of a series that begins at 1.
@@ -75,6 +82,9 @@ func (m *Metrics) Observe(event shelf.Event) {
 		m.events.timeParked.WithLabelValues(trigger).Observe(seconds)
 	case shelf.EventRefusal:
 		m.events.refusals.Inc()
+	case shelf.EventOrphan:
+		m.events.orphans.Inc()
+		m.events.orphanBytes.Add(float64(max(event.Freed, 0)))
 	}
 }
 

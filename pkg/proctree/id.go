@@ -121,3 +121,16 @@ func (id ID) OpenFiles() ([]string, error) {
 	}
 	return paths, nil
 }
+
+// Listens reports whether others can connect to the process: at a TCP port or, on
+// Linux, a Unix socket. It returns ErrGone for one that has exited.
+func (id ID) Listens() (bool, error) {
+	listens, err := readListens(id.PID)
+	if err := id.check(); err != nil {
+		return false, err
+	}
+	if err != nil {
+		return false, fmt.Errorf("list the sockets of process %d: %w", id.PID, err)
+	}
+	return listens, nil
+}

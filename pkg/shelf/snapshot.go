@@ -21,6 +21,7 @@ type Snapshot struct {
 	Every        time.Duration `json:"every_ns"`
 	NextSchedule time.Time     `json:"next_schedule,omitzero"`
 	Sightings    []Sighting    `json:"sightings"`
+	Families     []Family      `json:"families,omitempty"`
 	Brake        Brake         `json:"brake,omitzero"`
 }
 

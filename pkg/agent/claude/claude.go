@@ -16,6 +16,7 @@ type Agent struct{}
 var _ interface {
 	agent.Agent
 	agent.Summarizer
+	agent.Marker
 	agent.Reviser
 	agent.Asker
 	agent.Tidier

@@ -60,6 +60,7 @@ func (Agent) Inspect(in agent.Input) agent.Session {
 		LastActive:   l.lastActive(),
 		End:          agent.Cursor(l.Digest.End),
 		Skips:        rules.Objections(configured.withoutStatusLine(l.own)),
+		Servers:      rules.Servers(l.own),
 		Restless:     configured.StatusLine.Command != "",
 		Launch:       agent.Launch{Dir: cmp.Or(l.entry.Cwd, l.own[0].Dir)},
 	}

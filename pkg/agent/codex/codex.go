@@ -6,6 +6,7 @@
 package codex
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -24,7 +25,10 @@ const (
 // Agent answers for Codex.
 type Agent struct{}
 
-var _ agent.Agent = Agent{}
+var _ interface {
+	agent.Agent
+	agent.Marker
+} = Agent{}
 
 // Traits implements [agent.Agent].
 func (Agent) Traits() agent.Traits {
@@ -48,6 +52,12 @@ func (Agent) Identify(p proctree.Detail) agent.Role {
 		return agent.Interactive
 	}
 	return agent.Stranger
+}
+
+// Mark implements [agent.Marker]. Commands have it, and MCP servers do not.
+func (Agent) Mark(p proctree.Detail) (mark agent.Mark, found bool) {
+	mark.ID = cmp.Or(p.Getenv("CODEX_SESSION_ID"), p.Getenv("CODEX_THREAD_ID"))
+	return mark, mark.ID != ""
 }
 
 // isBinary reports whether program is Codex itself, and not npm's launcher.

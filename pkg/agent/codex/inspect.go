@@ -32,6 +32,8 @@ func (a Agent) Inspect(in agent.Input) agent.Session {
 		return s
 	}
 	s.LastActive, s.Launch.Dir = in.Tree[0].Started, in.Tree[0].Dir
+	tree := withoutLauncher(in.Tree)
+	s.Servers = children.Rules{}.Servers(tree)
 	if a.Identify(in.Tree[0]) == agent.Service {
 		s.Title = "Codex's shared daemon"
 		s.Skips.Add(agent.Unsupported, "it serves every Codex that was started without --no-daemon, and reaper never stops it")
@@ -42,7 +44,6 @@ func (a Agent) Inspect(in agent.Input) agent.Session {
 	if json.Unmarshal(in.Memo, &known) != nil || known.Format != memoFormat {
 		known = memo{}
 	}
-	tree := withoutLauncher(in.Tree)
 	threads, err := readThreads(tree[0].ID, known)
 	switch {
 	case err != nil:

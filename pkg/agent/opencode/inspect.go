@@ -20,6 +20,7 @@ func (Agent) Inspect(in agent.Input) agent.Session {
 	}
 	p := in.Tree[0]
 	s.LastActive, s.Launch.Dir = p.Started, p.Dir
+	s.Servers = children.Rules{}.Servers(in.Tree)
 	line, _ := parseCommandLine(p.Argv)
 	if why := line.whyUnsupported(); why != "" {
 		s.Skips.Add(agent.Unsupported, "%s", why)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,6 +24,7 @@ type Agent struct{}
 
 var _ interface {
 	agent.Agent
+	agent.Marker
 	agent.PluginHost
 } = Agent{}
 
@@ -51,6 +53,12 @@ func (Agent) Identify(p proctree.Detail) agent.Role {
 		return agent.Interactive
 	}
 	return agent.Stranger
+}
+
+// Mark implements [agent.Marker].
+func (Agent) Mark(p proctree.Detail) (mark agent.Mark, found bool) {
+	pid, err := strconv.Atoi(p.Getenv("OPENCODE_PID"))
+	return agent.Mark{PID: pid}, err == nil && pid > 0
 }
 
 const idPattern = `ses_[0-9A-Za-z]{26}`

@@ -66,6 +66,7 @@ type daemon struct {
 	tracker tracker
 	braking braking
 	reasons reasons
+	sweeper sweeper
 }
 
 // Run is the daemon. It returns once ctx is done and any park in flight has finished.

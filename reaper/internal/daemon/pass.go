@@ -112,6 +112,7 @@ func (d *daemon) endPass(ctx context.Context, gone []*model.Live) {
 	d.pace.Passed(time.Now(), occasion, policy.FreedNothing) // what its parks come to is told when they end
 	d.publish()
 	d.count(v.Records)
+	d.sweep(ctx)
 	if !d.DryRun {
 		d.noteReasons()
 		d.tidy(ctx, v)

@@ -8,6 +8,7 @@ import (
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper/internal/model"
+	"github.com/reaper/reaper/reaper/internal/orphans"
 	"github.com/reaper/reaper/reaper/internal/reconcile"
 	"github.com/reaper/reaper/reaper/internal/survey"
 	"github.com/reaper/reaper/reaper/internal/world"
@@ -20,6 +21,8 @@ type tracker struct {
 	// ended are sessions that may have been lost. Each is kept until it is known not
 	// to have been, or is on the shelf: its sighting may be the only way back.
 	ended []*ended
+	// families are what runs under each session, or did.
+	families []shelf.Family
 	// watched are the processes whose exit a worker waits for.
 	watched map[proctree.ID]bool
 	// at is when the last survey ended, and every how soon the next was due.
@@ -37,7 +40,7 @@ type ended struct {
 // recall returns what the daemon before this one remembered.
 func recall(w *world.World) tracker {
 	last := w.Store.Snapshot()
-	return tracker{sightings: survey.Borrow(w), watched: map[proctree.ID]bool{}, at: last.At, every: last.Every}
+	return tracker{sightings: survey.Borrow(w), families: last.Families, watched: map[proctree.ID]bool{}, at: last.At, every: last.Every}
 }
 
 func (t *tracker) forgetBaselines() {
@@ -56,6 +59,7 @@ func (d *daemon) remember(ctx context.Context, v *survey.Survey) {
 		}
 	}
 	t.sightings, t.at, t.every = sightings, v.Began, d.w.Settings.Survey.Every
+	t.families = orphans.Track(v, t.families)
 	for _, sighting := range gone {
 		t.ended = append(t.ended, &ended{Sighting: sighting})
 	}
@@ -84,6 +88,7 @@ func (d *daemon) watchExit(ctx context.Context, process proctree.ID) {
 		}
 		return func() {
 			delete(t.watched, process)
+			d.noteExit(process)
 			if i := slices.IndexFunc(t.sightings, func(s shelf.Sighting) bool { return s.Process == process }); i >= 0 {
 				e := &ended{Sighting: t.sightings[i]}
 				t.sightings, t.ended = slices.Concat(t.sightings[:i], t.sightings[i+1:]), append(t.ended, e)
@@ -129,6 +134,7 @@ func (d *daemon) publish() {
 	w, snapshot := d.w, shelf.Snapshot{
 		Daemon: d.self, Version: d.Version, DryRun: d.DryRun, Brake: d.braking.last,
 		At: t.at, Every: t.every, NextSchedule: d.pace.Schedule(), Sightings: slices.Clone(t.sightings),
+		Families: t.families,
 	}
 	for _, e := range t.ended {
 		snapshot.Sightings = append(snapshot.Sightings, shelf.Sighting{Process: e.Process, WayBack: e.WayBack})

@@ -15,6 +15,7 @@ type Settings struct {
 	Schedule ScheduleSettings
 	Pressure PressureSettings
 	Survey   SurveySettings
+	Orphans  OrphanSettings
 	Shelf    ShelfSettings
 	// Agents has an entry for every agent, by name.
 	Agents map[string]AgentSettings
@@ -68,6 +69,12 @@ type SurveySettings struct {
 	TmuxSockets []string
 	// Helpers name more children that are not work; see agent.Input.
 	Helpers []string
+}
+
+// OrphanSettings govern what dead sessions leave running.
+type OrphanSettings struct {
+	// Grace is how long a helper may outlive its session, or 0 for ever.
+	Grace time.Duration
 }
 
 // ShelfSettings govern sessions that are put away on purpose.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
@@ -50,19 +49,12 @@ func (d *driver) afterExit(ctx context.Context, effect Effect) error {
 	return nil
 }
 
-// helperTimeout is how long a helper has to heed a signal.
-const helperTimeout = 2 * time.Second
-
 func (d *driver) endHelper(ctx context.Context, helper proctree.ID) {
 	// After a restart of the machine, even pid and start time can come round again.
 	if process, err := d.w.Processes.Lookup(helper.PID); err != nil || process.Started.After(d.record.ParkedAt) {
 		return
 	}
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		if d.w.Processes.Signal(helper, signal) != nil || d.w.Exits(ctx, helper, helperTimeout) {
-			return
-		}
-	}
+	_ = d.w.End(ctx, helper) // the park is done either way
 }
 
 var errKilled = errors.New("something killed it before it could exit; its conversation is kept")

@@ -74,6 +74,13 @@ func (p *Pace) GraceUntil() time.Time { return p.graceUntil }
 // Schedule is when the next scheduled pass is due.
 func (p *Pace) Schedule() time.Time { return p.schedule }
 
+// SurveyBy brings the next survey forward, if it would come later than that.
+func (p *Pace) SurveyBy(at time.Time) {
+	if at.Before(p.survey) {
+		p.survey = at
+	}
+}
+
 // Wake starts the grace that follows a sleep.
 func (p *Pace) Wake(now time.Time) {
 	p.graceUntil = now.Add(WakeGrace)

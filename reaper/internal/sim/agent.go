@@ -29,9 +29,10 @@ type Habits struct {
 	// Asks has it ask before it exits, and Refuses has it ignore the order.
 	Asks, Refuses bool
 	// Misnames has it name another conversation as it exits.
-	Misnames  bool
-	Helper    bool
-	ExitDelay time.Duration
+	Misnames bool
+	// Helper gives it an MCP server, Shares one that takes connections, and Detaches a detached job.
+	Helper, Shares, Detaches bool
+	ExitDelay                time.Duration
 }
 
 // Session is one conversation, through all the processes that hold it in turn.
@@ -49,8 +50,8 @@ type Session struct {
 
 type agentProcess struct {
 	*Session
-	process, helper *process
-	pane            *pane
+	process, helper, job *process
+	pane                 *pane
 
 	box    string
 	cursor int
@@ -62,6 +63,7 @@ type agentProcess struct {
 	// ordered is set once it has taken reaper's order to exit.
 	ordered bool
 	ending  ending
+	endedAt time.Time
 	// published is set once a daemon's snapshot has had its way back.
 	published bool
 	// orderSaved is when its record last became "ordered".
@@ -110,10 +112,7 @@ func (s *Session) startIn(p *pane) {
 	if p.agent = a; p.shell == nil {
 		p.root = a.process
 	}
-	if s.Helper {
-		a.helper = s.m.spawn("helper", a.process, nil)
-		a.helper.stubborn = a.helper.id.PID%2 == 0
-	}
+	a.startChildren()
 	s.running, s.lastActive, s.dropped = a, time.Now(), false
 	s.m.say(s.ID, "starts in %s as %d", p, a.process.id.PID)
 }
@@ -212,6 +211,7 @@ func (a *agentProcess) exit(how ending) {
 	m, p := a.m, a.pane
 	m.say(a.ID, "exits by %s", how)
 	a.ending, a.running, a.last, p.agent = how, nil, a, nil
+	a.endedAt = time.Now()
 	m.exit(a.process)
 	if a.helper != nil && how == byUser {
 		m.exit(a.helper)
@@ -256,8 +256,8 @@ func (f fakeAgent) Inspect(in agent.Input) agent.Session {
 		a := p.agent
 		seen = agent.Session{
 			Conversation: agent.Conversation{ID: a.ID}, Title: a.ID, LastActive: a.lastActive, End: agent.Cursor(len(a.turns)),
-			Launch:       agent.Launch{Dir: "/work", Resume: []string{agentName, "--resume", a.ID}},
-			ExitBySignal: a.BySignal, FinalReply: "All done. The tests pass.",
+			Launch:  agent.Launch{Dir: "/work", Resume: []string{agentName, "--resume", a.ID}},
+			Servers: a.servers(), ExitBySignal: a.BySignal, FinalReply: "All done. The tests pass.",
 		}
 		if a.Doubt {
 			seen.Doubts = []agent.Unknown{{Kind: agent.UnknownTool, Name: "Mystery"}}

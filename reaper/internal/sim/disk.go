@@ -190,6 +190,7 @@ func (s store) Snapshot() shelf.Snapshot {
 func (s store) Publish(snapshot shelf.Snapshot) error {
 	return s.write("publish", func() {
 		s.m.disk.snapshot = snapshot
+		s.m.noteRecorded(snapshot.Families)
 		for _, sighting := range snapshot.Sightings {
 			if p := s.m.byID(sighting.Process); p != nil && sighting.WayBack != nil {
 				p.agent.published = true

@@ -28,6 +28,9 @@ type process struct {
 	build  *Build
 	heldBy *pauser
 	heldAt time.Time
+	// origin is the agent that started it, and recorded is set once a snapshot has named it as a helper.
+	origin            *agentProcess
+	listens, recorded bool
 }
 
 // spawn gives out the lowest free pid, so that pids are soon used again.
@@ -115,9 +118,7 @@ func (k kernel) Describe(seen proctree.Process) (detail proctree.Detail) {
 		detail.Process = seen
 		if p := k.m.byID(seen.ID); p != nil {
 			detail.Argv, detail.Exe, detail.Dir = []string{p.name}, "/bin/"+p.name, "/work"
-			if p.pane != nil {
-				detail.Env = p.pane.server.env
-			}
+			detail.Env = p.environment()
 		}
 	})
 	return detail
@@ -162,7 +163,7 @@ func (k kernel) Signal(id proctree.ID, signal syscall.Signal) error {
 		}
 		return k.mayCrash(d, func() error {
 			k.m.say(k.name, "sends %s %d the signal %q", p.name, id.PID, signal)
-			k.m.checkSignal(p, signal)
+			k.checkSignal(p, signal)
 			switch {
 			case p.agent != nil:
 				p.agent.receive(input{keys: terminate, from: k.Reaper})

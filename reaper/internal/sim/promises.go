@@ -82,7 +82,8 @@ func (m *Machine) checkOrder(a *agentProcess, bySignal bool) {
 	}
 }
 
-func (m *Machine) checkSignal(p *process, signal syscall.Signal) {
+func (r *Reaper) checkSignal(p *process, signal syscall.Signal) {
+	m := r.m
 	if p.agent != nil && signal == syscall.SIGTERM {
 		m.checkOrder(p.agent, true)
 		return
@@ -92,7 +93,7 @@ func (m *Machine) checkSignal(p *process, signal syscall.Signal) {
 			return
 		}
 	}
-	m.breaks(recordFirst, "%s %d is no recorded helper of an agent that has gone", p.name, p.id.PID)
+	r.checkOrphan(p)
 }
 
 func (m *Machine) checkEnter(a *agentProcess, in input) {

@@ -89,6 +89,7 @@ func (m *Machine) configure(d dice) {
 	m.Settings.Schedule.Every = oneOf(d, 2*time.Second, 10*time.Second)
 	m.droverDelay = oneOf(d, 0, 0, 0, 50*time.Millisecond, 20*time.Second)
 	m.Settings.Schedule.Idle = oneOf(d, time.Second, 3*time.Second, 20*time.Second)
+	m.Settings.Orphans.Grace = oneOf(d, 0, time.Second, time.Second, 10*time.Second)
 	if d.chance(0.5) {
 		m.Settings.Survey.TmuxSockets = sockets
 	}
@@ -102,7 +103,8 @@ func (m *Machine) configure(d dice) {
 func habits(d dice) Habits {
 	return Habits{
 		Root: d.chance(0.3), Server: d.below(len(sockets)), BySignal: d.chance(0.2), Doubt: d.chance(0.1),
-		Asks: d.chance(0.1), Refuses: d.chance(0.03), Misnames: d.chance(0.03), Helper: d.chance(0.4),
+		Asks: d.chance(0.1), Refuses: d.chance(0.03), Misnames: d.chance(0.03), Helper: d.chance(0.5),
+		Shares: d.chance(0.1), Detaches: d.chance(0.1),
 		ExitDelay: oneOf(d, 0, 0, 0, 0, 0, 2*time.Second, 30*time.Second),
 	}
 }
@@ -154,8 +156,10 @@ func (s *Session) act(d dice) {
 	case roll < 35 && idle && p.shell != nil && len(p.queue) == 0:
 		m.say(s.ID, "is suspended")
 		a.suspended = true
-	case roll < 36:
-		a.exit(oneOf(d, killed, byUser))
+	case roll < 38:
+		a.exit(oneOf(d, killed, killed, byUser))
+	case roll < 42:
+		oneOf(d, a, s.last).dropHelper()
 	}
 }
 

@@ -15,3 +15,6 @@ func Reached(step string, record shelf.Record) {
 		_ = exec.Command(hook, step, record.Pane.ID).Run() // the test sees for itself what came of it
 	}
 }
+
+// panesOnly keeps a test that shares its machine from looking at the developer's processes.
+func panesOnly() bool { return os.Getenv("REAPER_PANES_ONLY") != "" }

@@ -2,6 +2,8 @@ package world
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"syscall"
 	"time"
@@ -19,6 +21,9 @@ type Processes interface {
 	Lookup(pid int) (proctree.Process, error)
 	Describe(p proctree.Process) proctree.Detail
 	Usage(id proctree.ID) (proctree.Usage, error)
+	Listens(id proctree.ID) (bool, error)
+	// Adopted returns this user's processes that may have outlived their parents.
+	Adopted(table *proctree.Table) []proctree.Process
 	Alive(id proctree.ID) bool
 	Signal(id proctree.ID, signal syscall.Signal) error
 	Wait(ctx context.Context, id proctree.ID) error
@@ -69,6 +74,24 @@ func (w *World) Exits(ctx context.Context, id proctree.ID, timeout time.Duration
 	return w.Processes.Wait(ctx, id) == nil
 }
 
+// stopTimeout is how long a process has to heed a signal.
+const stopTimeout = 2 * time.Second
+
+// End asks a process to exit, and kills it if it does not. The error is
+// proctree.ErrGone if it had gone already.
+func (w *World) End(ctx context.Context, id proctree.ID) error {
+	if err := w.Processes.Signal(id, syscall.SIGTERM); err != nil || w.Exits(ctx, id, stopTimeout) {
+		return err
+	}
+	if err := w.Processes.Signal(id, syscall.SIGKILL); err != nil && !errors.Is(err, proctree.ErrGone) {
+		return err
+	}
+	if !w.Exits(ctx, id, stopTimeout) {
+		return fmt.Errorf("process %d is still there after SIGKILL", id.PID)
+	}
+	return nil
+}
+
 // kernel is the real Processes and Memory.
 type kernel struct{}
 
@@ -77,6 +100,7 @@ func (kernel) Snapshot() (*proctree.Table, error)             { return proctree.
 func (kernel) Lookup(pid int) (proctree.Process, error)       { return proctree.Lookup(pid) }
 func (kernel) Describe(p proctree.Process) proctree.Detail    { return proctree.Describe(p) }
 func (kernel) Usage(id proctree.ID) (proctree.Usage, error)   { return id.Usage() }
+func (kernel) Listens(id proctree.ID) (bool, error)           { return id.Listens() }
 func (kernel) Alive(id proctree.ID) bool                      { return id.Alive() }
 func (kernel) Signal(id proctree.ID, s syscall.Signal) error  { return id.Signal(s) }
 func (kernel) Wait(ctx context.Context, id proctree.ID) error { return id.Wait(ctx) }

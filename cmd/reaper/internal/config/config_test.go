@@ -81,6 +81,8 @@ every = "5s"
 cpu_quiet = "3s"
 tmux_sockets = ["~/sock", "work", "/run/a//b"]
 helpers = ["my-daemon "]
+[orphans]
+grace = "10m"
 [shelf]
 clean = ["dist/"]
 summary_model = "sonnet"
@@ -110,7 +112,8 @@ func TestEveryKey(t *testing.T) {
 			Every: 5 * time.Second, Helpers: []string{"my-daemon "},
 			TmuxSockets: []string{home + "/sock", fmt.Sprintf("/sockets/tmux-%d/work", os.Getuid()), "/run/a/b"},
 		},
-		Shelf: reaper.ShelfSettings{Clean: []string{"dist"}, SummaryModel: "sonnet", Archive: 14 * 24 * time.Hour},
+		Orphans: reaper.OrphanSettings{Grace: 10 * time.Minute},
+		Shelf:   reaper.ShelfSettings{Clean: []string{"dist"}, SummaryModel: "sonnet", Archive: 14 * 24 * time.Hour},
 		Agents: map[string]reaper.AgentSettings{
 			"claude":   {Idle: reaper.Never, CPUQuiet: time.Second},
 			"opencode": {Park: true, Idle: 10 * time.Minute, CPUQuiet: 5 * time.Second},

@@ -68,6 +68,9 @@ func (c *Config) generalKeys(cpuQuiet *time.Duration) keys {
 			{name: "tmux_sockets", value: bindList(&c.Survey.TmuxSockets, nil, socketPath)},
 			{name: "helpers", value: bindList(&c.Survey.Helpers, nil, verbatim)},
 		}),
+		section("orphans", keys{
+			{name: "grace", value: bind(&c.Orphans.Grace, 2*time.Minute, orOff(0, parseInterval, units.ExactDuration))},
+		}),
 		section("shelf", keys{
 			{name: "clean", value: bindList(&c.Shelf.Clean, rebuildable, directoryName)},
 			{name: "summary_model", value: bind(&c.Shelf.SummaryModel, "haiku", model)},

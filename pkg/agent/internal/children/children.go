@@ -4,6 +4,7 @@
 package children
 
 import (
+	"iter"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,13 +42,28 @@ func (r Rules) Objections(tree []proctree.Detail) agent.Skips {
 	case !root.InForeground():
 		skips.Add(agent.Suspended, "the process is not in its terminal's foreground")
 	}
-	for _, p := range r.workIn(tree) {
+	for p, verdict := range r.judge(tree) {
+		if verdict != work {
+			continue
+		}
 		if p.Stdin == proctree.StdinTerminal && p.TTY == root.TTY {
 			skips.Add(agent.Dialog, "%q (pid %d) has the terminal", program(p), p.PID)
 		}
 		skips.Add(agent.Child, "%q (pid %d) is running under it", program(p), p.PID)
 	}
 	return skips
+}
+
+// Servers returns the MCP and language servers in tree, and their parts. The
+// user's patterns have no say: a name is no ground for ending a process.
+func (r Rules) Servers(tree []proctree.Detail) (servers []proctree.ID) {
+	r.Helpers = nil
+	for p, verdict := range r.judge(tree) {
+		if verdict == server {
+			servers = append(servers, p.ID)
+		}
+	}
+	return servers
 }
 
 type kind int
@@ -58,30 +74,30 @@ const (
 	excused      // a helper whatever it does, and so are its descendants
 )
 
-// workIn returns the descendants of tree[0] that are not helpers, parents first.
-func (r Rules) workIn(tree []proctree.Detail) []proctree.Detail {
+// judge yields each descendant of tree[0] with what it is, parents first.
+func (r Rules) judge(tree []proctree.Detail) iter.Seq2[proctree.Detail, kind] {
 	type judged struct {
 		process *proctree.Detail
 		kind    kind
 	}
-	var found []proctree.Detail
-	root, seen := tree[0], make(map[int]judged, len(tree))
-	for i, p := range tree[1:] {
-		parent, verdict := seen[p.Parent], work
-		switch {
-		case parent.kind == excused || r.names(p) || keepsAwake(p):
-			verdict = excused
-		case p.Parent == root.PID && p.Session == root.Session && onChannel(p):
-			// Commands and hooks get sessions of their own, and an editor the terminal.
-			verdict = server
-		case parent.kind == server && r.partOf(*parent.process, p):
-			verdict = server
-		default:
-			found = append(found, p)
+	return func(yield func(proctree.Detail, kind) bool) {
+		root, seen := tree[0], make(map[int]judged, len(tree))
+		for i, p := range tree[1:] {
+			parent, verdict := seen[p.Parent], work
+			switch {
+			case parent.kind == excused || r.names(p) || keepsAwake(p):
+				verdict = excused
+			case p.Parent == root.PID && p.Session == root.Session && onChannel(p):
+				// Commands and hooks get sessions of their own, and an editor the terminal.
+				verdict = server
+			case parent.kind == server && r.partOf(*parent.process, p):
+				verdict = server
+			}
+			if seen[p.PID] = (judged{&tree[i+1], verdict}); !yield(p, verdict) {
+				return
+			}
 		}
-		seen[p.PID] = judged{&tree[i+1], verdict}
 	}
-	return found
 }
 
 // partOf reports whether p belongs to the server that parent is, or launches.

@@ -71,12 +71,24 @@ func TestWork(t *testing.T) {
 		},
 	} {
 		var got []string
-		for _, p := range test.rules.workIn(tree(test.children...)) {
-			got = append(got, p.Argv[0])
+		for p, verdict := range test.rules.judge(tree(test.children...)) {
+			if verdict == work {
+				got = append(got, p.Argv[0])
+			}
 		}
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
+	}
+}
+
+func TestServersAreNotKnownByName(t *testing.T) {
+	got := Rules{Helpers: []string{"node", "chromium"}}.Servers(tree(
+		child{0, own, channel, 1, "npm exec"}, child{1, own, channel, 1, "node mcp.js"},
+		child{2, other, null, 2, "chromium"}, child{0, other, null, 2, "node mcp.js"},
+	))
+	if want := []proctree.ID{{PID: 101}, {PID: 102}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

@@ -27,7 +27,12 @@ var systemTools = strings.Fields(`sh bash zsh fish dash git node env ps id uname
 
 func (l *Lab) baseEnv() []string {
 	tmp := filepath.Join(l.root, "tmp")
+	panesOnly := "1"
+	if Real() {
+		panesOnly = "" // every process in the namespace is a lab's
+	}
 	return []string{
+		"REAPER_PANES_ONLY=" + panesOnly,
 		rootVar + "=" + l.root,
 		"HOME=" + l.Home, "USER=dev", "PATH=" + l.Bin, "SHELL=" + filepath.Join(l.Bin, "bash"),
 		"LANG=" + utf8Locale(), "TERM=xterm-256color",
