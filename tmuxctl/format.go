@@ -61,6 +61,8 @@ var paneFields = slices.Concat(screenFields, layout{
 	flag("#{pane_input_off}", func(p *Pane) *bool { return &p.InputOff }),
 	flag("#{pane_synchronized}", func(p *Pane) *bool { return &p.Synchronized }),
 	flag("#{pane_active}", func(p *Pane) *bool { return &p.Active }),
+	text("#{window_id}", func(p *Pane) *string { return &p.Window.ID }),
+	text("#{window_layout}", func(p *Pane) *string { return &p.Window.Layout }),
 	name("#{window_name}", func(p *Pane) *string { return &p.Window.Name }),
 	flag("#{automatic-rename}", func(p *Pane) *bool { return &p.Window.AutoNamed }),
 	number("#{window_panes}", func(p *Pane) *int { return &p.Window.Panes }),

@@ -1,6 +1,7 @@
 package tmuxctl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -133,6 +134,24 @@ func newWindow(ctx context.Context, socket, session string, program Program) (st
 		c.timeout = startTimeout
 	}
 	return c.run(ctx)
+}
+
+// Split opens a pane after this one, in the background, and returns it. The window is
+// tiled first, since halving the same pane again and again soon leaves no room.
+func (p Pane) Split(ctx context.Context, program Program) (Pane, error) {
+	out, err := program.call(p.Server.Socket, "select-layout", "-t", p.ID, "tiled", ";",
+		"split-window", "-t", p.ID, "-d", "-P", "-F", paneFields.format()).run(ctx)
+	if err != nil {
+		return Pane{}, err
+	}
+	return parseOne(out, p.Server.Socket)
+}
+
+// Arrange gives the pane's window a layout, or tiles it if layout is "". tmux leaves out
+// the cells for which there is no pane, and refuses a layout that has too few.
+func (p Pane) Arrange(ctx context.Context, layout string) error {
+	_, err := p.run(ctx, "select-layout", "-t", p.ID, "--", literal(cmp.Or(layout, "tiled")))
+	return err
 }
 
 // Select makes the pane's window the current one of its session.

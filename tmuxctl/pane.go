@@ -55,10 +55,12 @@ type Pane struct {
 
 // Window is the window that holds a pane.
 type Window struct {
-	Name      string
-	AutoNamed bool
-	Panes     int
-	Linked    bool
+	// ID is such as "@2", and Layout is as select-layout takes it.
+	ID, Layout string
+	Name       string
+	AutoNamed  bool
+	Panes      int
+	Linked     bool
 	// Previous is set for the window that a client showed before its present one.
 	Previous bool
 	// Siblings is the number of other windows in its session.

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,6 +28,14 @@ Words after a whole id are the session's next message.` + hereHelp,
 	command.Flags().BoolVar(&options.Fresh, "fresh", false, "start a new conversation from the session's card")
 	command.Flags().BoolVar(&options.Force, "force", false, "resume even if memory is short, or outside its memory cap")
 	command.Flags().BoolVar(&options.NewEnv, "new-env", false, "give it this shell's environment, not the parked one")
+	command.Flags().Func("dir", "go on in `DIR`, to which its folder has been moved", func(dir string) (err error) {
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return errors.New("there is no such directory")
+		}
+		options.Dir, err = filepath.Abs(dir)
+		return err
+	})
+	_ = command.MarkFlagDirname("dir") // the flag is there
 	tab := command.Flags().Bool("tab", false, "open a new tmux window or iTerm2 tab for it")
 	command.RunE = a.despite(func(ctx context.Context, args []string) error {
 		if len(args) > 1 {
@@ -56,6 +66,9 @@ func (a *app) resume(ctx context.Context, query string, options reaper.ResumeOpt
 	}
 	if options.NewEnv {
 		command = append(command, "--new-env")
+	}
+	if options.Dir != "" {
+		command = append(command, "--dir", options.Dir)
 	}
 	parked, err := a.ResumeInTab(ctx, query, options, command)
 	if err == nil {

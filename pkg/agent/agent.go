@@ -117,6 +117,10 @@ type Traits struct {
 	AccountPrefixes []string
 	// PromptFlag is the word before a prompt on a command line. "" stands for "--".
 	PromptFlag string
+	// DirFlag, unless it is "", must name the directory for a conversation to go on in another.
+	DirFlag string
+	// FixedDir is set if a conversation cannot go on in another directory at all.
+	FixedDir bool
 }
 
 // Role is what a process is to an agent.

@@ -84,6 +84,9 @@ type Pane struct {
 	Target  string `json:"target"`
 	Session string `json:"session"`
 	Window  string `json:"window"`
+	// WindowID and Layout are its window's. Earlier releases recorded neither.
+	WindowID string `json:"window_id,omitempty"`
+	Layout   string `json:"layout,omitempty"`
 	// AutoNamed is set when the window had no name of the user's choosing.
 	AutoNamed bool  `json:"auto_named,omitempty"`
 	Shell     Shell `json:"shell"`

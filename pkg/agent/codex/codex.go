@@ -35,6 +35,7 @@ func (Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Name:            name,
 		ExitCommand:     exitCommand,
+		DirFlag:         "--cd",
 		OptIn:           true,
 		AccountPrefixes: []string{"OPENAI_", "AZURE_OPENAI_", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"},
 	}

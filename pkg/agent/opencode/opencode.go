@@ -35,6 +35,7 @@ func (Agent) Traits() agent.Traits {
 		// "/exit" opens a list of completions, which deletes all that is typed behind it as it closes.
 		ExitCommand: "exit",
 		PromptFlag:  "--prompt",
+		FixedDir:    true,
 		OptIn:       true,
 		CPUQuiet:    4 * time.Second, // docs/agents.md has the measurement
 		AccountPrefixes: []string{

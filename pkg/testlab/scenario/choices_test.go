@@ -105,14 +105,11 @@ func TestRealEffortFoldersAndHistoryComeBack(t *testing.T) {
 	a := l.Claude(lab.Launch{Flags: []string{"--effort", "high"}})
 	trust := func() {
 		a.WaitFor("Yes, add it")
-		a.Until("the answer to be chosen", func() bool {
-			chosen := strings.Contains(a.Screen(), "❯ Yes, add it")
-			if !chosen {
-				a.Keys("End")
-			}
-			return chosen
+		// At first it takes no answer, and goes back to No.
+		a.Until("the answer to be taken", func() bool {
+			a.Keys("End", "Enter")
+			return !strings.Contains(a.Screen(), "Yes, add it")
 		})
-		a.Keys("Enter")
 	}
 	a.Submit("/effort max")
 	a.WaitFor("Set effort level to max")

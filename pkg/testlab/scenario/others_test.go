@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/reaper/reaper/pkg/testlab/internal/lab"
 	"github.com/reaper/reaper/pkg/testlab/internal/mockapi"
 )
@@ -56,6 +58,23 @@ func TestRealCodexComesBack(t *testing.T) {
 	o.Other = o.l.Other("codex", "--no-daemon")
 	o.finishes("exec_command", `{"cmd":"echo hi >made"}`)
 	o.comesBackEveryWay()
+
+	t.Log("resumed where its folder has gone")
+	o.park()
+	moved := o.l.Dir + "-moved"
+	mustDo(t, os.Rename(o.l.Dir, moved))
+	config := filepath.Join(o.l.Home, ".codex", "config.toml")
+	trusted, err := os.ReadFile(config)
+	mustDo(t, err)
+	o.l.WriteFile(config, strings.ReplaceAll(string(trusted), o.l.Dir, moved))
+	o.MoveTo(o.l.Open(lab.Window{Dir: o.l.Home}))
+	o.Run("reaper resume --dir " + moved + " " + o.Agent.SessionID + " it has moved")
+	o.WaitStarted()
+	o.WantHistory("it has moved")
+	o.waitUntilParkable()
+	if dir := o.l.List().Of(o.Agent).Dir; dir != moved {
+		t.Errorf("it is listed in %s", dir)
+	}
 }
 
 func TestRealCodexLeavesWithItsConversationSaved(t *testing.T) {
@@ -320,8 +339,9 @@ func (o *tour) comesBackEveryWay() {
 	o.t.Helper()
 	id := o.Agent.SessionID
 	o.l.Set("agents."+o.name+".park", true)
+	inherited := o.Agent.Inherited()
 
-	o.t.Log("parked by its own idle time, and resumed with Enter")
+	o.t.Log("parked by its own idle time, and resumed with a reply")
 	o.l.Set("agents."+o.name+".idle", "1s")
 	daemon := o.l.Daemon()
 	if record := o.Agent.WaitRecord("parked"); record.Trigger != "schedule" || record.FreedBytes < 10<<20 {
@@ -334,8 +354,12 @@ func (o *tour) comesBackEveryWay() {
 		o.WaitFor(text)
 	}
 	o.isOnTheShelf()
-	o.Keys("Enter")
-	o.WantResumed()
+	o.Type("and a reply\r")
+	o.WaitStarted()
+	o.WantHistory("and a reply")
+	if diff := cmp.Diff(inherited.Env, o.Agent.Inherited().Env); diff != "" {
+		o.t.Errorf("its variables differ (-before +after):\n%s", diff)
+	}
 
 	// A process's first turn is slow, so the last one proves the history for the next three.
 	o.t.Log("given a new window, and woken there")
@@ -355,7 +379,7 @@ func (o *tour) comesBackEveryWay() {
 
 	o.t.Log("woken by a message that the box shows only as a label")
 	o.park()
-	message := "the log says:" + strings.Repeat("\nall is well, and nothing more", 50)
+	message := "the log says 👍🏽:" + strings.Repeat("\nall is well, and nothing more", 50)
 	o.l.Reaper("send", "--timeout", o.l.Timeout.String(), id, message).WantCode(0)
 	o.WantHistory(message)
 }

@@ -130,3 +130,28 @@ func TestStandinRestoreOffersASessionWokenSinceTheLastSurvey(t *testing.T) {
 	}
 	a.WantResumed()
 }
+
+func TestStandinRestoreSplitsAWindowAsItWas(t *testing.T) {
+	l := newLab(t)
+	left := l.Claude(lab.Launch{Name: "pair"})
+	right := l.Claude(lab.Launch{In: l.Open(lab.Window{Beside: left.Pane})})
+	alone := l.Claude(lab.Launch{})
+	left.Tmux("select-layout", "even-horizontal")
+	left.Tmux("resize-pane", "-x", "60")
+	const place = "#{window_name} #{window_panes} #{pane_left},#{pane_top} #{pane_width}x#{pane_height}"
+	was := map[*lab.Agent]string{left: left.Format(place), right: right.Format(place)}
+	parkAll(l, left, right, alone)
+
+	l.RestartTmux()
+	l.Reaper("restore").WantCode(0)
+	for a, want := range was {
+		follow(l, a)
+		if got := a.Format(place); got != want {
+			t.Errorf("pane %s is %q, want %q", a.ID, got, want)
+		}
+		a.Resume()
+	}
+	if follow(l, alone); alone.Format("#{window_panes}") != "1" {
+		t.Error("the third session shares a window")
+	}
+}

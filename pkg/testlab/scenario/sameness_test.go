@@ -220,6 +220,16 @@ func TestReplyAfterTheTypedLineIsDelivered(t *testing.T) {
 		a.Until("the reply to reach the model", func() bool { return lastRequest(a).Prompt() == "yes, merge it" })
 		a.WantResumed()
 	}
+
+	// fish now suggests that reply after the line.
+	parkAll(l, agents[2])
+	if line := agents[2].WaitParked(); !strings.Contains(line, "reaper exec") {
+		t.Errorf("the line is %q", line)
+	}
+	l.Reaper("wake", agents[2].ID).WantCode(0)
+	if sent := agents[2].WantResumed(); sent.Count("yes, merge it") != 1 {
+		t.Errorf("the reply was sent %d times", sent.Count("yes, merge it"))
+	}
 }
 
 func TestTwoResumesStartOneAgent(t *testing.T) {

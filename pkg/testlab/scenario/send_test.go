@@ -59,6 +59,45 @@ func TestSendToAParkedSessionAndThenALiveOne(t *testing.T) {
 	}
 }
 
+func TestRealSendOfTextThatNoScreenShowsExactly(t *testing.T) {
+	l := newLab(t)
+	a := l.Claude(lab.Launch{})
+	for text, sent := range map[string]string{
+		"cafe\u0301 soft\u00adhyphen 👍🏽 🇵🇱 1️⃣ end": "caf\u00e9 softhyphen 👍🏽 🇵🇱 1️⃣ end",
+		"zero\u200bwidth \u202eturned\u202c":        "zerowidth turned",
+		"🙏🏿":                                        "🙏🏿",
+	} {
+		l.Reaper("send", a.ID, text).WantCode(0)
+		wantDelivered(t, a, sent)
+	}
+}
+
+func TestStandinSendToAPaneThatHasBeenUsed(t *testing.T) {
+	l := newLab(t)
+	agents := startAll(l, inEachShell("claude")...)
+	parkAll(l, agents...)
+	for _, a := range agents {
+		a.Keys("C-c")
+		a.WaitPrompt()
+		a.Run("cd /; echo $HOME.")
+		a.WaitFor(l.Home + ".")
+		a.WaitPrompt()
+		l.Reaper("send", a.SessionID, "in place").WantCode(0)
+		a.WantResumed()
+	}
+
+	a := agents[0]
+	parkAll(l, a)
+	a.Keys("C-u")
+	a.Type("git sta")
+	a.WaitFor("git sta")
+	l.Reaper("send", a.SessionID, "elsewhere").WantCode(0)
+	wantDelivered(t, a, "elsewhere")
+	if line, mark := a.CommandLine(), a.Format("#{@reaper-parked}"); line != "git sta" || mark != "" {
+		t.Errorf("the old pane holds %q, and is marked %q", line, mark)
+	}
+}
+
 func TestSendTouchesNothingThatIsInUse(t *testing.T) {
 	t.Parallel()
 	for state, why := range map[lab.State]string{lab.Busy: "turn", lab.Draft: "unsent text", lab.Permission: "waiting for an answer"} {
@@ -91,7 +130,9 @@ func TestStandinSendDoesNotEnterKeysThatHadYetToShow(t *testing.T) {
 	a := l.Claude(lab.Launch{State: lab.Fresh, Env: []string{"STANDIN_KEY_DELAY=1s"}})
 	a.Type(lab.DraftText)
 	l.Reaper("send", "--timeout", "1s", a.ID, "hello").WantCode(1)
-	a.WaitFor(lab.DraftText)
+	if box, _ := a.Box(); strings.TrimSpace(box) != lab.DraftText {
+		t.Errorf("the box holds %q", box)
+	}
 	if n := len(a.Requests()); n != 0 {
 		t.Errorf("the model was called %d times", n)
 	}

@@ -181,3 +181,23 @@ func TestStandinTranscriptThatShrinksIsRescued(t *testing.T) {
 		t.Errorf("kept %d bytes of %d", len(kept), len(before))
 	}
 }
+
+func TestSessionFollowsItsFolder(t *testing.T) {
+	l := newLab(t)
+	moved := l.Repo("moved") // the agent trusts it
+	settings := l.WriteFile(filepath.Join(l.Dir, "team.json"), "{}")
+	a := l.Claude(lab.Launch{Flags: []string{"--settings", settings}})
+	parkAll(l, a)
+	mustDo(t, errors.Join(os.RemoveAll(moved), os.Rename(l.Dir, moved)))
+	l.Dir = moved
+	wantRefusal(t, l.Reaper("wake", a.ID), 1, "reaper resume --dir DIR "+a.SessionID)
+
+	a.Pane = l.Shell(lab.Bash)
+	a.Run("reaper resume --dir . " + a.SessionID)
+	a.WantResumed()
+	parkAll(l, a)
+	a.Resume()
+	if got := a.Inherited(); got.Dir != moved || got.Args[1] != filepath.Join(moved, "team.json") {
+		t.Errorf("it runs in %s with %q", got.Dir, got.Args)
+	}
+}

@@ -132,6 +132,8 @@ func (s *Live) Record() shelf.Record {
 			Target:    s.Pane.Target,
 			Session:   s.Pane.Session,
 			Window:    s.Pane.Window.Name,
+			WindowID:  s.Pane.Window.ID,
+			Layout:    s.Pane.Window.Layout,
 			AutoNamed: s.Pane.Window.AutoNamed,
 			Shell:     s.Shell,
 		}

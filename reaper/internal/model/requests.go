@@ -22,6 +22,8 @@ type ResumeOptions struct {
 	Force bool
 	// NewEnv gives it the caller's environment, and not that of the parked process.
 	NewEnv bool
+	// Dir, unless it is "", is the absolute path to which its directory has been moved.
+	Dir string
 	// Reply is its next message, if any.
 	Reply string
 }

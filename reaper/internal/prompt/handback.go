@@ -29,13 +29,25 @@ type typist struct {
 	record *shelf.Record
 	// late is set when the pane may have been used since the agent left it.
 	late bool
+	// asked is set when someone has just asked for the session, perhaps from the pane beside.
+	asked bool
 }
 
 // HandBack leaves the last screen and the resume command in a record's pane. Until
 // they are there, or someone has taken the pane over, the command stays owed, for a
 // later survey. The error is one of tmux's. The caller saves the record.
 func HandBack(ctx context.Context, w *world.World, record *shelf.Record, late bool) error {
-	err := typist{w, record, late}.handBack(ctx)
+	return typist{w: w, record: record, late: late}.owe(ctx)
+}
+
+// TypeAgain is HandBack for a session that is about to be woken.
+func TypeAgain(ctx context.Context, w *world.World, record *shelf.Record) error {
+	return typist{w: w, record: record, late: true, asked: true}.owe(ctx)
+}
+
+func (t typist) owe(ctx context.Context) error {
+	w, record := t.w, t.record
+	err := t.handBack(ctx)
 	record.Pane.Owed = err != nil
 	switch {
 	case errors.Is(err, world.ErrTimeout), errors.Is(err, errWatched):
@@ -51,7 +63,7 @@ func HandBack(ctx context.Context, w *world.World, record *shelf.Record, late bo
 
 func (t typist) handBack(ctx context.Context) error {
 	timeout := Timeout
-	if t.late {
+	if t.late && !t.asked {
 		timeout = time.Second // the next survey can as well take it up again
 	}
 	var look tmuxctl.Look
@@ -72,6 +84,9 @@ func (t typist) handBack(ctx context.Context) error {
 
 // unwatched objects to a viewer, other than one who has just parked the session from within.
 func (t typist) unwatched(look tmuxctl.Look) error {
+	if t.asked && !look.Active { // their keys go elsewhere
+		return nil
+	}
 	if look.Watched && (t.late || t.record.Trigger != shelf.Self) {
 		return errWatched
 	}
@@ -91,7 +106,7 @@ func (t typist) typeCommand(ctx context.Context, look tmuxctl.Look) (err error) 
 				return nil
 			}
 		}
-		if !shell.Bare(look) {
+		if !shell.Bare(look) && !atOldPrompt(look, pane) {
 			return errInUse
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reaper/reaper/pkg/proctree"
@@ -70,6 +71,23 @@ func HoldsCommand(w *world.World, look tmuxctl.Look, pane *shelf.Pane) bool {
 	}
 	prompt, held := shell.Holds(look, pane.Typed)
 	return held && prompt == pane.Prompt
+}
+
+// Unused reports whether the shell that reaper typed into is at an empty prompt, which
+// nobody is about to type at.
+func Unused(w *world.World, look tmuxctl.Look, pane *shelf.Pane) bool {
+	if look.Watched && look.Active || !Listening(w, pane.Shell, look.Pane) {
+		return false
+	}
+	// A prompt that ends in ">" may be asking for the rest of a command.
+	last, _ := shell.Holds(look, "")
+	return atOldPrompt(look, pane) || shell.Bare(look) && !strings.HasSuffix(last, ">")
+}
+
+// atOldPrompt reports whether the cursor follows the word that reaper's command once did.
+func atOldPrompt(look tmuxctl.Look, pane *shelf.Pane) bool {
+	last, atEnd := shell.Holds(look, "")
+	return atEnd && last != "" && last == pane.Prompt
 }
 
 // Until calls try each time that a record's shell is seen at a prompt, until it is done.

@@ -77,6 +77,19 @@ func OpenWindow(ctx context.Context, w *world.World, socket, session string, lik
 	if err != nil {
 		return pane, like, err
 	}
+	return opened(w, pane, like)
+}
+
+// Split is OpenWindow for a new pane after the given one.
+func Split(ctx context.Context, w *world.World, after tmuxctl.Pane, like shelf.Shell, dir string) (tmuxctl.Pane, shelf.Shell, error) {
+	pane, err := w.Terminal.Split(ctx, after, shell.Start(like, dir))
+	if err != nil {
+		return pane, like, err
+	}
+	return opened(w, pane, like)
+}
+
+func opened(w *world.World, pane tmuxctl.Pane, like shelf.Shell) (tmuxctl.Pane, shelf.Shell, error) {
 	process, err := w.Processes.Lookup(pane.PID)
 	if err != nil {
 		return pane, like, fmt.Errorf("the shell %s did not start: %w", like.Program, err)

@@ -35,7 +35,7 @@ func Exec(ctx context.Context, w *world.World, argv, present []string) (Start, e
 		return Start{Command: command}, err
 	}
 
-	if unlock, err := w.Lock(ctx, record.ID, execLockTimeout); err != nil {
+	if unlock, err := lock(ctx, w, record.ID, execLockTimeout); err != nil {
 		w.Log.Warnf("warning: %v", err)
 	} else {
 		defer unlock()

@@ -1,7 +1,6 @@
 package resume
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +12,7 @@ import (
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
-	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper/internal/model"
-	"github.com/reaper/reaper/reaper/internal/reconcile"
 	"github.com/reaper/reaper/reaper/internal/survey"
 	"github.com/reaper/reaper/reaper/internal/world"
 	"github.com/reaper/reaper/tmuxctl"
@@ -28,7 +25,7 @@ const MaxMessage = 64 << 10
 // waits so long for an empty input box. On failure the error says where the text is kept.
 func Send(ctx context.Context, w *world.World, query, text string, timeout time.Duration, force bool) error {
 	text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
-	if text == "" {
+	if fold(text) == "" {
 		return errors.New("the message is empty")
 	}
 	err := checkMessage(text)
@@ -86,7 +83,7 @@ func send(ctx context.Context, w *world.World, query, text string, timeout time.
 			}
 			return false, unlessObjection(obstacle)
 		}
-		unlock, err := w.Lock(ctx, s.ID, world.LockTimeout)
+		unlock, err := lock(ctx, w, s.ID, world.LockTimeout)
 		if err != nil {
 			return false, err
 		}
@@ -125,10 +122,7 @@ func recipient(ctx context.Context, w *world.World, query string, force bool) (s
 	if err != nil || found.Live != nil {
 		return found.Live, false, err
 	}
-	if err := rehouse(ctx, w, found.ID, force); err != nil {
-		return nil, false, err
-	}
-	if _, err := Wake(ctx, w, found.ID, force); err != nil && !errors.Is(err, ErrAwake) {
+	if _, err := wake(ctx, w, found.ID, inNewWindow, force); err != nil && !errors.Is(err, ErrAwake) {
 		return nil, false, err
 	}
 	err = world.Until(ctx, startTimeout, func() (bool, error) {
@@ -150,27 +144,6 @@ func recipient(ctx context.Context, w *world.World, query string, force bool) (s
 		return nil, false, fmt.Errorf("waiting for %s to run in tmux: %w", query, err)
 	}
 	return s, true, nil
-}
-
-// rehouse gives a window to a parked session whose own was closed, or is gone.
-func rehouse(ctx context.Context, w *world.World, id string, force bool) error {
-	return reconcile.WithRecord(ctx, w, id, func(record shelf.Record) error {
-		if record.Pane == nil || !record.State.Waiting() || !w.Reaches(record) {
-			return nil
-		}
-		if _, err := w.Look(ctx, record.Pane.Ref); !errors.Is(err, tmuxctl.ErrPaneGone) {
-			return nil
-		}
-		// The new pane will be under whatever caps its server.
-		group := cmp.Or(w.Memory.GroupOf(record.Pane.Server.PID), w.OwnGroup())
-		if err := ready(ctx, w, record, group, model.ResumeOptions{Force: force}); err != nil {
-			return err
-		}
-		if err := reopen(ctx, w, &record); err != nil {
-			return err
-		}
-		return moveIn(ctx, w, &record)
-	})
 }
 
 // openBox looks at s afresh, and objects unless it is waiting for a prompt with
@@ -198,62 +171,3 @@ func openBox(ctx context.Context, w *world.World, old *model.Live, typed string)
 	}
 	return s, look, nil
 }
-
-// deliver presses Enter once the box shows the text that was pasted, and sees it arrive.
-func deliver(ctx context.Context, w *world.World, s *model.Live, text string) error {
-	err := world.Until(ctx, world.EchoTimeout, func() (bool, error) {
-		look, err := w.Look(ctx, s.Pane.Ref)
-		if err != nil {
-			return false, err
-		}
-		shown := model.ReadScreen(s.Kind, look).Input
-		if !showsPaste(shown, text) {
-			return false, nil
-		}
-		if _, look, err = openBox(ctx, w, s, shown); err != nil {
-			return false, unlessObjection(err)
-		}
-		return true, w.Terminal.Press(ctx, look.Pane, tmuxctl.Enter)
-	})
-	if err != nil {
-		return fmt.Errorf("the message was pasted into %s and not sent, because its input box did not show just that: %w", s.Name(), err)
-	}
-	return confirm(ctx, w, s, text)
-}
-
-// confirm waits for text to be in the conversation, once, after where s last saw it.
-func confirm(ctx context.Context, w *world.World, s *model.Live, text string) error {
-	// A history holds only the beginning of a very long turn.
-	const enough = 4 << 10
-	want := squeeze(text)
-	want = want[:min(len(want), enough)]
-
-	// An agent that has just started on a swapping machine is slow to write. The
-	// lock is held meanwhile, so the limit is what other commands wait for it.
-	var arrivals int
-	err := world.Until(ctx, world.LockTimeout, func() (bool, error) {
-		// A first prompt creates the transcript.
-		conversation := s.Kind.Inspect(survey.Input(w, s, time.Now())).Conversation
-		history, _ := s.Kind.History(conversation, s.End) // it may be half written
-		arrivals = 0
-		for _, turn := range history.Turns {
-			if turn.FromUser && strings.Contains(squeeze(turn.Text), want) {
-				arrivals++
-			}
-		}
-		return arrivals > 0, nil
-	})
-	if err != nil || arrivals != 1 {
-		return fmt.Errorf("the message was sent, but the conversation of %s shows it %d times; look before sending it again", s.Name(), arrivals)
-	}
-	return nil
-}
-
-// showsPaste reports whether an input box shows text and nothing else. Agents wrap
-// it, and collapse a long paste into one bracketed label.
-func showsPaste(shown, text string) bool {
-	collapsed := strings.HasPrefix(shown, "[Pasted") && strings.Index(shown, "]") == len(strings.TrimRight(shown, " "))-1
-	return collapsed || squeeze(shown) == squeeze(text)
-}
-
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }

@@ -9,7 +9,6 @@ import (
 	"github.com/reaper/reaper/reaper/internal/iterm"
 	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/prompt"
-	"github.com/reaper/reaper/reaper/internal/reconcile"
 	"github.com/reaper/reaper/reaper/internal/shell"
 	"github.com/reaper/reaper/reaper/internal/world"
 	"github.com/reaper/reaper/tmuxctl"
@@ -20,8 +19,14 @@ import (
 // so that the agent starts with all that the start-up files give it.
 func InTab(ctx context.Context, w *world.World, query string, options model.ResumeOptions, resume []string) (model.Parked, error) {
 	var record shelf.Record
-	err := reconcile.WithRecord(ctx, w, query, func(found shelf.Record) error {
-		record = found
+	err := withRecord(ctx, w, query, func(found shelf.Record) error {
+		kind, err := w.Agent(found.Agent)
+		if err != nil {
+			return err
+		}
+		if record, err = relocated(w, found, kind.Traits(), options.Dir); err != nil {
+			return err
+		}
 		return ready(ctx, w, record, w.OwnGroup(), options)
 	})
 	if err != nil {

@@ -23,62 +23,60 @@ import (
 // ErrAwake means that a session needs no waking.
 var ErrAwake = errors.New("is already running")
 
-// errNotInPlace means that a pane is not provably as reaper left it.
-var errNotInPlace = errors.New("cannot be woken in place")
-
 // Wake resumes a session in the pane where it was parked, and returns once it is
 // running. query may also be that pane's id. Without force it refuses a session that
 // would come back under another account, or with a flag missing.
 func Wake(ctx context.Context, w *world.World, query string, force bool) (model.Parked, error) {
-	var record shelf.Record
-	if err := reconcile.WithRecord(ctx, w, query, func(found shelf.Record) error {
-		record = found
-		return pressEnter(ctx, w, &record, force)
-	}); err != nil {
-		return model.Describe(record), err
-	}
-
-	// The typed command needs the lock, so it is not held meanwhile.
-	started, err := awaitAgent(ctx, w, record)
-	if err != nil {
-		err = fmt.Errorf("%s did not start, and is still parked; see its pane, %s: %w", model.Name(record), record.Pane.ID, err)
-	}
-	if err = cmp.Or(endWaking(context.WithoutCancel(ctx), w, record, started), err); err != nil {
-		return model.Describe(record), err
-	}
-	return model.Describe(record), settle(ctx, w, record.ID, false, func(kind agent.Agent) error {
-		return checkQuestion(ctx, w, kind, record.Pane.Ref)
-	})
+	return wake(ctx, w, query, atEmptyPrompt, force)
 }
 
-// pressEnter runs the typed command, and tells it through the record that nobody is watching.
-func pressEnter(ctx context.Context, w *world.World, record *shelf.Record, force bool) error {
+// waking is one wake. Its record is ahead of the stored one if the disk is full.
+type waking struct {
+	w      *world.World
+	record shelf.Record
+	force  bool
+}
+
+func wake(ctx context.Context, w *world.World, query string, furthest place, force bool) (model.Parked, error) {
+	k := &waking{w: w, force: force}
+	err := withRecord(ctx, w, query, func(record shelf.Record) error {
+		k.record = record
+		return k.begin(ctx, furthest)
+	})
+	if err == nil {
+		// The typed command needs the lock, so it is not held meanwhile.
+		err = k.finish(ctx)
+	}
+	return model.Describe(k.record), err
+}
+
+// begin runs the typed command, and tells it through the record that nobody is watching.
+func (k *waking) begin(ctx context.Context, furthest place) error {
+	w, record := k.w, &k.record
 	if holder, _ := runningAs(w, *record); holder.PID != 0 { // ready asks again
 		return fmt.Errorf("%s %w", model.Name(*record), ErrAwake)
 	}
 	// Look first, so that no room is made for a wake that cannot happen.
-	if _, err := lookInPlace(ctx, w, *record); err != nil {
-		return err
-	}
-	if err := ready(ctx, w, *record, w.Memory.GroupOf(record.Pane.Shell.Process.PID), model.ResumeOptions{Force: force}); err != nil {
-		return err
-	}
-	self, err := w.Processes.Lookup(w.Processes.Self())
+	where, err := findPlace(ctx, w, *record, furthest)
 	if err != nil {
 		return err
 	}
-	record.Waker = shelf.Waker{Process: self.ID, Force: force}
-	if err := w.Save(record); err != nil {
-		if e, _ := w.Environment(ctx, record.Launch); e.Secrets == nil && record.Launch.Environment != "" && !force {
-			return refusal(*record, "its variables are gone from memory, and cannot be checked while its record cannot be written")
-		}
-		w.Log.Warnf("warning: its record cannot be marked: %v", err)
+	if err := ready(ctx, w, *record, where.group(w, record.Pane), model.ResumeOptions{Force: k.force}); err != nil {
+		return err
 	}
-
+	if err := where.typeLine(ctx, w, record); err != nil {
+		return err
+	}
+	if err := k.mark(ctx); err != nil {
+		return err
+	}
 	err = world.Until(ctx, world.EchoTimeout, func() (bool, error) {
-		look, err := lookInPlace(ctx, w, *record)
+		look, err := w.Look(ctx, record.Pane.Ref)
 		if err != nil {
-			return false, err
+			return false, notInPlace(*record, err.Error())
+		}
+		if !prompt.HoldsCommand(w, look, record.Pane) {
+			return false, notInPlace(*record, notAsTyped)
 		}
 		return true, w.Terminal.Press(ctx, look.Pane, tmuxctl.Enter)
 	})
@@ -89,15 +87,48 @@ func pressEnter(ctx context.Context, w *world.World, record *shelf.Record, force
 	return err
 }
 
+func (k *waking) mark(ctx context.Context) error {
+	w, record := k.w, &k.record
+	self, err := w.Processes.Lookup(w.Processes.Self())
+	if err != nil {
+		return err
+	}
+	record.Waker = shelf.Waker{Process: self.ID, Force: k.force}
+	if err := w.Save(record); err != nil {
+		if e, _ := w.Environment(ctx, record.Launch); e.Secrets == nil && record.Launch.Environment != "" && !k.force {
+			return refusal(*record, "its variables are gone from memory, and cannot be checked while its record cannot be written")
+		}
+		w.Log.Warnf("warning: its record cannot be marked: %v", err)
+	}
+	return nil
+}
+
 func refusal(record shelf.Record, why string) error {
 	return fmt.Errorf("%s was not woken: %s; press Enter in its pane, or give --force", model.Name(record), why)
 }
 
-// endWaking takes the waker's mark off the record, and notes the agent that has
+// finish sees the agent start, and open the conversation.
+func (k *waking) finish(ctx context.Context) error {
+	w, record := k.w, k.record
+	started, err := awaitAgent(ctx, w, record)
+	if err != nil {
+		err = fmt.Errorf("%s did not start, and is still parked; see its pane, %s: %w", model.Name(record), record.Pane.ID, err)
+	}
+	if err = cmp.Or(k.unmark(context.WithoutCancel(ctx), started), err); err != nil {
+		return err
+	}
+	record.Resumer = started
+	return settle(ctx, w, record, false, func(kind agent.Agent) error {
+		return checkQuestion(ctx, w, kind, record.Pane.Ref)
+	})
+}
+
+// unmark takes the waker's mark off the record, and notes the agent that has
 // started, if one has. If the command refused, it types the line again and says why.
-func endWaking(ctx context.Context, w *world.World, woken shelf.Record, started proctree.ID) (refused error) {
-	err := reconcile.WithRecord(ctx, w, woken.ID, func(record shelf.Record) error {
-		if record.Waker.Process != woken.Waker.Process {
+func (k *waking) unmark(ctx context.Context, started proctree.ID) (refused error) {
+	w := k.w
+	err := withRecord(ctx, w, k.record.ID, func(record shelf.Record) error {
+		if record.Waker.Process != k.record.Waker.Process {
 			return nil
 		}
 		if why := record.Waker.Refusal; why != "" {
@@ -107,33 +138,9 @@ func endWaking(ctx context.Context, w *world.World, woken shelf.Record, started 
 		return w.Save(&record)
 	})
 	if err != nil {
-		w.Log.Debugf("cannot unmark the record of %s: %v", model.Name(woken), err)
+		w.Log.Debugf("cannot unmark the record of %s: %v", model.Name(k.record), err)
 	}
 	return refused
-}
-
-// lookInPlace reads the session's pane, and fails unless Enter there would resume it.
-func lookInPlace(ctx context.Context, w *world.World, record shelf.Record) (look tmuxctl.Look, err error) {
-	refuse := func(why string) error {
-		return fmt.Errorf("%s %w: %s; try: reaper resume %s", model.Name(record), errNotInPlace, why, record.ID)
-	}
-	switch state := record.State; {
-	case !state.Waiting():
-		return look, refuse("its state is " + string(state))
-	case state != shelf.Parked || record.Pane == nil:
-		return look, refuse("it has no pane")
-	case !w.Reaches(record):
-		return look, refuse("its tmux server is not among tmux_sockets")
-	}
-	switch look, err = w.Look(ctx, record.Pane.Ref); {
-	case err != nil:
-		return look, refuse(err.Error())
-	case look.InMode:
-		return look, refuse("its pane is in copy mode")
-	case !prompt.HoldsCommand(w, look, record.Pane):
-		return look, refuse("its prompt does not hold exactly the command that reaper typed")
-	}
-	return look, nil
 }
 
 // awaitAgent returns the agent that the pane's shell starts. The shell's hooks may
@@ -211,7 +218,7 @@ func WakeIfWatched(ctx context.Context, w *world.World, socket, paneID string, d
 		return err
 	}
 	// Whoever is looking may have pressed Enter, or begun to edit the line.
-	if _, err := Wake(ctx, w, id, false); !errors.Is(err, ErrAwake) && !errors.Is(err, errNotInPlace) && !errors.Is(err, survey.ErrNoMatch) {
+	if _, err := wake(ctx, w, id, atTypedLine, false); !errors.Is(err, ErrAwake) && !errors.Is(err, errNotInPlace) && !errors.Is(err, survey.ErrNoMatch) {
 		return err
 	}
 	return nil

@@ -28,7 +28,8 @@ type disk struct {
 	// pausedAt is when automatic parking was turned off, if it is.
 	pausedAt time.Time
 	locks    map[string]*Reaper
-	full     bool
+	// A disk that is readOnly is full too, and can hold no lock.
+	full, readOnly bool
 	// deletions counts the times that the folder has been deleted.
 	deletions int
 }
@@ -55,6 +56,8 @@ func (m *Machine) fillDisk(full bool) {
 // store is the state folder, as one reaper sees it. No session has a transcript.
 type store struct{ *Reaper }
 
+var errFull = fmt.Errorf("%w /state: %w", shelf.ErrUnwritable, syscall.ENOSPC)
+
 // write is call for one that changes the disk.
 func (s store) write(what string, do func()) error {
 	m := s.m
@@ -66,7 +69,7 @@ func (s store) write(what string, do func()) error {
 	}))
 	return s.call(what, func(d dice) error {
 		if m.disk.full || d.chance(m.faults.WriteFails) {
-			return fmt.Errorf("%w %s: %w", shelf.ErrUnwritable, s.Dir(), syscall.ENOSPC)
+			return errFull
 		}
 		return s.mayCrash(d, func() error {
 			do()
@@ -203,6 +206,9 @@ func (s store) lock(ctx context.Context, name string, wait time.Duration) (func(
 	locks := func() map[string]*Reaper { return s.m.disk.locks }
 	for deadline := time.Now().Add(wait); ; {
 		err := s.call("lock "+name+" within "+wait.String(), func(dice) error {
+			if s.m.disk.readOnly {
+				return errFull
+			}
 			if locks()[name] != nil {
 				return shelf.ErrLocked
 			}

@@ -246,6 +246,13 @@ func (t terminal) NewWindow(_ context.Context, socket, _ string, _ tmuxctl.Progr
 	return *made, nil
 }
 
+// Split is NewWindow, since a pane here has no neighbours.
+func (t terminal) Split(ctx context.Context, seen tmuxctl.Pane, program tmuxctl.Program) (tmuxctl.Pane, error) {
+	return t.NewWindow(ctx, seen.Server.Socket, seen.Session, program)
+}
+
+func (terminal) Arrange(context.Context, tmuxctl.Pane, string) error { return nil }
+
 func (t terminal) NameWindow(_ context.Context, seen tmuxctl.Pane, name string) (string, error) {
 	return name, t.onPane(seen.Ref, "name window", true, func(*pane) error { return nil })
 }

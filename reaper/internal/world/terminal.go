@@ -30,6 +30,8 @@ type Terminal interface {
 	AutoNameWindow(ctx context.Context, pane tmuxctl.Pane) error
 	Respawn(ctx context.Context, pane tmuxctl.Pane, program tmuxctl.Program) error
 	NewWindow(ctx context.Context, socket, session string, program tmuxctl.Program) (tmuxctl.Pane, error)
+	Split(ctx context.Context, pane tmuxctl.Pane, program tmuxctl.Program) (tmuxctl.Pane, error)
+	Arrange(ctx context.Context, pane tmuxctl.Pane, layout string) error
 	LeaveMode(ctx context.Context, pane tmuxctl.Pane) error
 	Select(ctx context.Context, pane tmuxctl.Pane) error
 	Announce(ctx context.Context, server tmuxctl.Server, line string) error
@@ -114,6 +116,14 @@ func (tmux) Respawn(ctx context.Context, pane tmuxctl.Pane, program tmuxctl.Prog
 
 func (tmux) NewWindow(ctx context.Context, socket, session string, program tmuxctl.Program) (tmuxctl.Pane, error) {
 	return tmuxctl.NewWindow(ctx, socket, session, program)
+}
+
+func (tmux) Split(ctx context.Context, pane tmuxctl.Pane, program tmuxctl.Program) (tmuxctl.Pane, error) {
+	return pane.Split(ctx, program)
+}
+
+func (tmux) Arrange(ctx context.Context, pane tmuxctl.Pane, layout string) error {
+	return pane.Arrange(ctx, layout)
 }
 
 func (tmux) Announce(ctx context.Context, server tmuxctl.Server, line string) error {

@@ -78,7 +78,7 @@ func (l *Lab) Other(argv ...string) *Other {
 	l.t.Helper()
 	o := &Other{Agent: &Agent{lab: l}, lab: l}
 	o.MoveTo(l.Shell(Bash))
-	o.Run(Quote(argv...))
+	o.Run("TEAM_TOKEN=made-up " + Quote(argv...)) // the shell will not have it
 	o.WaitStarted()
 	o.Agent.SessionID = o.Send(mockapi.Summarise).Session
 	o.WaitFor(mockapi.Summary)
