@@ -33,6 +33,9 @@ func (s *step) exited() Effect {
 		if s.certain() {
 			return Type
 		}
+		if s.Record.Warning == "" && !seen.Misnamed { // it may exit again before a survey sees it
+			s.Record.Warning = "no command was typed, because it was running again; run: reaper resume " + s.Record.ID
+		}
 		return s.end(shelf.Parked)
 	case Type, Tell:
 		if errors.Is(seen.Err, tmuxctl.ErrPaneGone) {
