@@ -50,6 +50,7 @@ func (a *app) printReport(report reaper.Report, request reaper.Request, asJSON b
 	case len(report.Sessions) > 0:
 		shared := sharedWindowReason(report.Sessions)
 		a.printSessions(report.Sessions, shared)
+		a.printGrowth(report.Sessions)
 		a.printRemedies(report.Sessions)
 		if fmt.Fprintln(a.out); shared != "" {
 			a.out.Say("No window is closed: %s.", shared)
@@ -93,6 +94,15 @@ func (a *app) printSessions(sessions []reaper.Session, sharedReason string) {
 	}, rows)
 }
 
+// printGrowth points out the sessions that may be leaking.
+func (a *app) printGrowth(sessions []reaper.Session) {
+	for _, s := range sessions {
+		if s.Grown > 0 && !s.Freed() {
+			a.out.Say("\n%s has kept growing while idle, by %s. Parking frees that; pressure.session_limit does so unasked.", s.Name(), units.Size(s.Grown))
+		}
+	}
+}
+
 // printRemedies says once for each verdict what lifts it, unless time will.
 func (a *app) printRemedies(sessions []reaper.Session) {
 	var shown agent.Skips
@@ -113,7 +123,7 @@ func (a *app) printRemedies(sessions []reaper.Session) {
 // session that is due, as it is when a setting decides. It is then said once.
 func sharedWindowReason(sessions []reaper.Session) (reason string) {
 	for _, s := range sessions {
-		if !picked(s) || s.Scope != "" || s.Result != "" {
+		if !picked(s) || s.Scope != "" || s.OverLimit > 0 || s.Result != "" {
 			continue
 		}
 		if s.Action == reaper.ActionClose || reason != "" && s.Window != reason {
@@ -136,6 +146,8 @@ func verdict(s reaper.Session) display.Cell {
 		return display.Cell{Text: "close: " + s.Window, Style: display.Green}
 	case s.Action == reaper.ActionPark && s.Scope != "":
 		return display.Cell{Text: "park: memory is low", Style: display.Green}
+	case s.Action == reaper.ActionPark && s.OverLimit > 0:
+		return display.Cell{Text: "park: over the session limit of " + units.Size(s.OverLimit), Style: display.Green}
 	case s.Action == reaper.ActionPark && s.Window == "":
 		return display.Cell{Text: "park", Style: display.Green}
 	case s.Action == reaper.ActionPark:

@@ -82,4 +82,6 @@ type Usage struct {
 	Memory int64
 	// CPU is its user and system time, with that of the children it has reaped.
 	CPU time.Duration
+	// Reaped is the part of CPU that those children used.
+	Reaped time.Duration
 }

@@ -30,7 +30,7 @@ const (
 // stat is one /proc/PID/stat.
 type stat struct {
 	Process
-	cpu time.Duration
+	cpu, reaped time.Duration
 }
 
 // parseStat returns ErrGone for a zombie.
@@ -65,7 +65,8 @@ func parseStat(pid int, text []byte) (stat, error) {
 			Name:       string(text[nameStart+1 : nameEnd]),
 			Stopped:    string(state) == "T" || string(state) == "t",
 		},
-		cpu: tick * time.Duration(field[statUser]+field[statSystem]+field[statChildrenUser]+field[statChildrenSystem]),
+		cpu:    tick * time.Duration(field[statUser]+field[statSystem]+field[statChildrenUser]+field[statChildrenSystem]),
+		reaped: tick * time.Duration(field[statChildrenUser]+field[statChildrenSystem]),
 	}, nil
 }
 

@@ -79,7 +79,7 @@ func readUsage(id ID) (Usage, error) {
 	if s.ID != id {
 		return Usage{}, ErrGone
 	}
-	return Usage{Memory: memory, CPU: s.cpu}, nil
+	return Usage{Memory: memory, CPU: s.cpu, Reaped: s.reaped}, nil
 }
 
 // reader holds what the processes of one snapshot share.

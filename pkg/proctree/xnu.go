@@ -27,13 +27,13 @@ type rusageInfo struct {
 }
 
 func (r rusageInfo) usage(ticksPerSecond uint64) Usage {
-	ticks := r.User + r.System + r.ChildrenUser + r.ChildrenSystem
-	// In two parts, since ticks times a billion overflows after a quarter of an hour.
-	seconds, rest := ticks/ticksPerSecond, ticks%ticksPerSecond
-	return Usage{
-		Memory: int64(r.Footprint),
-		CPU:    time.Duration(seconds)*time.Second + time.Duration(rest*uint64(time.Second)/ticksPerSecond),
+	duration := func(ticks uint64) time.Duration {
+		// In two parts, since ticks times a billion overflows after a quarter of an hour.
+		seconds, rest := ticks/ticksPerSecond, ticks%ticksPerSecond
+		return time.Duration(seconds)*time.Second + time.Duration(rest*uint64(time.Second)/ticksPerSecond)
 	}
+	reaped := r.ChildrenUser + r.ChildrenSystem
+	return Usage{Memory: int64(r.Footprint), CPU: duration(r.User + r.System + reaped), Reaped: duration(reaped)}
 }
 
 // vnodePath is struct vnode_info_path.

@@ -25,7 +25,7 @@ func TestLayoutsMatchTheHeaders(t *testing.T) {
 func TestMachTicksBecomeTime(t *testing.T) {
 	const hz = 24_000_000 // Apple Silicon
 	info := rusageInfo{User: 86400 * hz, System: hz / 2, ChildrenUser: 2 * hz, ChildrenSystem: hz, Footprint: 7}
-	if got, want := info.usage(hz), (Usage{Memory: 7, CPU: 24*time.Hour + 3500*time.Millisecond}); got != want {
+	if got, want := info.usage(hz), (Usage{Memory: 7, CPU: 24*time.Hour + 3500*time.Millisecond, Reaped: 3 * time.Second}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

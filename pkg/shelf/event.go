@@ -73,6 +73,8 @@ type Event struct {
 	IdleSeconds int64 `json:"idle_seconds,omitempty"`
 	// Memory is how the scope that was short, or else the tightest, stood then.
 	Memory Reading `json:"memory,omitzero"`
+	// OverLimit is the session limit, if the session held more.
+	OverLimit int64 `json:"over_limit_bytes,omitempty"`
 	// Skip is why a session was left running.
 	Skip *agent.Skips `json:"skip,omitempty"`
 }

@@ -45,6 +45,7 @@ type Sighting struct {
 	Viewed   time.Time `json:"viewed,omitzero"`
 	// Samples are the last two readings of its tree's CPU time, the older first.
 	Samples []Sample        `json:"samples,omitempty"`
+	Growth  Growth          `json:"growth,omitzero"`
 	Memo    json.RawMessage `json:"memo,omitempty"`
 	// Account is neither written nor heeded.
 	//
@@ -58,6 +59,19 @@ type Sighting struct {
 type Sample struct {
 	At  time.Time     `json:"at"`
 	CPU time.Duration `json:"cpu_ns"`
+	// Children is the part of it that the agent's children used, living or not.
+	Children time.Duration `json:"children_ns,omitempty"`
+}
+
+// Growth is how a session's memory has changed since it last did anything.
+type Growth struct {
+	// From is what it held at Since.
+	Since time.Time `json:"since"`
+	From  int64     `json:"from_bytes"`
+	// Rises counts the surveys that found a new peak. The last was Peak, at PeakAt.
+	Rises  int       `json:"rises,omitempty"`
+	Peak   int64     `json:"peak_bytes"`
+	PeakAt time.Time `json:"peak_at,omitzero"`
 }
 
 const snapshotFile = "snapshot.json"

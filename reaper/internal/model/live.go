@@ -50,7 +50,14 @@ type Live struct {
 	UnknownItems []agent.Unknown
 
 	// CPU is what its tree has lately used per minute.
-	CPU     time.Duration
+	CPU time.Duration
+	// OwnBurn is set when it is past its CPU allowance only by what the agent's own
+	// process uses, and nothing puts its rest in doubt.
+	OwnBurn bool
+	// Limit is pressure.session_limit in bytes, or 0.
+	Limit int64
+	// Grown is what it has gained while idle, if it has kept growing.
+	Grown   int64
 	Backoff shelf.Backoff
 	// WantedUntil ends the time for which pressure spares it.
 	WantedUntil time.Time
@@ -103,11 +110,14 @@ func (s *Live) Lapsing() (codes []agent.Code) {
 	if s.Unused {
 		codes = append(codes, agent.NoConversation)
 	}
-	if s.Restless {
+	if s.Restless || s.OwnBurn {
 		codes = append(codes, agent.CPU)
 	}
 	return codes
 }
+
+// Oversized reports whether the session holds more than its limit.
+func (s *Live) Oversized() bool { return s.Limit > 0 && s.Memory > s.Limit }
 
 // Owns reports whether a process is in the session's tree.
 func (s *Live) Owns(process proctree.ID) bool {

@@ -50,6 +50,11 @@ type Session struct {
 	// Window says why the window of a session that is to be parked is closed, or stays.
 	Window string `json:"window,omitempty"`
 
+	// OverLimit is pressure.session_limit, if the session holds more.
+	OverLimit int64 `json:"over_limit_bytes,omitempty"`
+	// Grown is what it has gained while idle, if it has kept growing.
+	Grown int64 `json:"grown_bytes,omitempty"`
+
 	Result shelf.Result `json:"result,omitempty"`
 	// Error is why an attempt failed, and Warning what went wrong in one that did not.
 	Error   string `json:"error,omitempty"`
@@ -83,9 +88,14 @@ func (s Session) String() string {
 	}
 	if s.short != nil {
 		freed = Headroom(*s.short) + ", " + freed
+	} else if s.OverLimit > 0 {
+		freed = OverLimit(s.OverLimit) + ", " + freed
 	}
 	return fmt.Sprintf("%s %s after %s idle: %s %s", did, s.Name(), units.Age(s.Idle()), freed, units.Size(s.Memory))
 }
+
+// OverLimit says that a session holds more than its limit.
+func OverLimit(limit int64) string { return "over the session limit of " + units.Size(limit) }
 
 // Headroom gives a scope's reading as "1.8 of 16.0 GiB free".
 func Headroom(scope pressure.Scope) string {

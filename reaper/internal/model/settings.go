@@ -48,6 +48,8 @@ type PressureSettings struct {
 	pressure.Settings
 	Idle     time.Duration
 	HostIdle time.Duration // for the host while it is low, not critical
+	// SessionLimit, if it is set, is the most that one session at rest may hold.
+	SessionLimit pressure.Line
 	// Brake is the longest that growing commands are paused at a stretch, or 0 for never.
 	Brake      time.Duration
 	LastResort LastResort

@@ -49,6 +49,7 @@ func (v *Verdict) Describe(now time.Time) Session {
 		Skip:        append(agent.Skips{}, v.Reasons...),
 		Resume:      ResumeCommand(v.Launch),
 		Window:      v.Why,
+		Grown:       v.Grown,
 		short:       v.Short,
 	}
 	if v.Pane != nil {
@@ -56,6 +57,9 @@ func (v *Verdict) Describe(now time.Time) Session {
 	}
 	if v.Short != nil {
 		s.Scope = v.Short.Name
+	}
+	if v.Oversized() {
+		s.OverLimit = v.Limit
 	}
 	switch {
 	case v.Close:

@@ -30,7 +30,7 @@ func (j *Job) whyKeepWindow(ctx context.Context, w *world.World) string {
 		return "close_finished is never"
 	case policy == model.CloseAuto && !w.Projects.HasDrover():
 		return "close_finished is auto, which needs Drover"
-	case j.Urgent:
+	case j.Urgent || j.Oversized():
 		return "parking for memory closes no window"
 	case j.Unfinished != "":
 		return j.Unfinished

@@ -108,6 +108,9 @@ func Run(ctx context.Context, w *world.World, j *Job) Outcome {
 // event begins the job's entry in the log, with how memory stands before it.
 func (j *Job) event(w *world.World) shelf.Event {
 	event := j.Event(shelf.EventPark, j.Survey.At)
+	if j.Oversized() {
+		event.OverLimit = j.Limit
+	}
 	if event.Trigger = j.Trigger; j.Short != nil {
 		event.Memory = model.Reading(*j.Short)
 	} else if scopes, _ := w.Meter.Read([]pressure.Group{j.Group()}, j.Survey.Memory()); len(scopes) > 0 { // the log does without
@@ -182,6 +185,9 @@ func (j *Job) check(ctx context.Context, w *world.World, typed string) (*model.L
 	}
 	if len(s.Doubts) > 0 && j.bySignal(s) && (j.Shelving == nil || !j.Shelving.Force) {
 		skips.Add(agent.Background, "%s, and a signal would end that unasked", s.Doubt())
+	}
+	if j.Shelving == nil && skips.Has(agent.CPU) && !slices.Contains(s.Lapsing(), agent.CPU) {
+		return nil, look, model.Objection{Skips: skips.Without(agent.Kept)} // at most the agent's own burn was waived
 	}
 	if skips = skips.Without(j.Waived...); len(skips) > 0 {
 		return nil, look, model.Objection{Skips: skips}

@@ -74,6 +74,8 @@ func (r Rules) objections(s *model.Live) *model.Verdict {
 	}
 	if lapsed := (Rules{}).threshold(v, r.Settings.Schedule.Idle); r.idle(v) >= lapsed {
 		v.Waived = append(v.Waived, s.Lapsing()...)
+	} else if s.OwnBurn && s.Oversized() {
+		v.Waived = append(v.Waived, agent.CPU)
 	}
 	v.Reasons = s.Skips.Without(v.Waived...)
 	if left := retryAt(s.Backoff).Sub(r.Now); r.Automatic && left > 0 {
@@ -107,6 +109,20 @@ func (r Rules) threshold(v *model.Verdict, usual time.Duration) time.Duration {
 
 // dueAfter is the idle time at which v is parked whatever the headroom.
 func (r Rules) dueAfter(v *model.Verdict) time.Duration {
+	return min(r.scheduledAfter(v), r.oversizedAfter(v))
+}
+
+// oversizedAfter is the idle time at which v is parked for its size. One that came
+// straight back is spared, or a long conversation would be parked at every pause.
+func (r Rules) oversizedAfter(v *model.Verdict) time.Duration {
+	if !v.Oversized() || r.Now.Before(v.WantedUntil) && r.Idle == nil {
+		return model.Never
+	}
+	return r.threshold(v, r.Settings.Pressure.Idle)
+}
+
+// scheduledAfter is the idle time at which v is parked for that alone.
+func (r Rules) scheduledAfter(v *model.Verdict) time.Duration {
 	own := r.Settings.Agents[v.Agent].Idle
 	if r.Scheduled {
 		return r.threshold(v, min(own, r.Settings.Schedule.Idle))
@@ -155,7 +171,7 @@ func (r Rules) choose(v *model.Verdict, after time.Duration, trigger shelf.Trigg
 
 func (r Rules) due(verdicts []*model.Verdict) (chosen []*model.Verdict) {
 	for _, v := range verdicts {
-		if r.choose(v, r.dueAfter(v), shelf.Schedule) {
+		if r.choose(v, r.scheduledAfter(v), shelf.Schedule) || r.choose(v, r.oversizedAfter(v), shelf.Pressure) {
 			chosen = append(chosen, v)
 		}
 	}
@@ -215,8 +231,10 @@ func (r Rules) explainWait(v *model.Verdict, short []pressure.Scope) {
 	case idle >= after && len(v.Reasons) > 0:
 	case idle >= after:
 		v.Reasons.Add(agent.Active, "parking others frees enough")
-	case len(short) > 0 && r.Now.Before(v.WantedUntil):
+	case (len(short) > 0 || v.Oversized()) && r.Now.Before(v.WantedUntil):
 		v.Reasons.Add(agent.Active, "it was resumed soon after being parked, and is spared for %s more", units.Age(v.WantedUntil.Sub(r.Now)))
+	case v.Oversized():
+		v.Reasons.Add(agent.Active, "idle for %s; due after %s, being %s", units.Age(idle), units.Age(after), model.OverLimit(v.Limit))
 	case after == model.Never:
 		v.Reasons.Add(agent.Active, "idle for %s; it is parked only when memory is low", units.Age(idle))
 	default:

@@ -54,7 +54,7 @@ func Diagnose(ctx context.Context, w *world.World, query string) ([]Finding, err
 		}
 		sessions = []*model.Live{found.Live}
 	}
-	findings := slices.Concat(checkTmux(ctx, v), checkShells(v), checkMemory(w, v), checkBrake(w, v), checkShelf(w), checkPeers(w, v), checkUnknowns(v), checkHolds(v))
+	findings := slices.Concat(checkTmux(ctx, v), checkShells(v), checkMemory(w, v), checkBrake(w, v), checkShelf(w), checkPeers(w, v), checkUnknowns(v), checkGrowth(v), checkHolds(v))
 	for _, s := range sessions {
 		findings = append(findings, checkSession(ctx, w, s)...)
 	}

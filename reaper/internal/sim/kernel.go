@@ -19,8 +19,10 @@ type process struct {
 	pane    *pane
 	started time.Time
 	memory  int64
-	exited  chan struct{}
-	gone    bool
+	// burn is the share of a core that it has used since it started.
+	burn   float64
+	exited chan struct{}
+	gone   bool
 	// agent is set for an agent's own process, and stubborn for a helper that ignores SIGTERM.
 	agent    *agentProcess
 	stubborn bool
@@ -127,7 +129,7 @@ func (k kernel) Describe(seen proctree.Process) (detail proctree.Detail) {
 func (k kernel) Usage(id proctree.ID) (usage proctree.Usage, err error) {
 	k.m.Do(func() {
 		if p := k.m.byID(id); p != nil {
-			usage.Memory = p.memory
+			usage.Memory, usage.CPU = p.memory, time.Duration(p.burn*float64(time.Since(p.started)))
 		} else {
 			err = proctree.ErrGone
 		}
@@ -197,6 +199,7 @@ func (m *Machine) leave(free int64) {
 
 func (k kernel) Meter(pressure.Settings) world.Meter { return k }
 func (kernel) GroupOf(int) pressure.Group            { return "" }
+func (kernel) Installed() int64                      { return totalMemory }
 func (kernel) OOMKills() (uint64, error)             { return 0, nil }
 
 func (k kernel) Read([]pressure.Group, int64) ([]pressure.Scope, error) {

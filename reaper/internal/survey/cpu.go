@@ -34,7 +34,15 @@ func judgeCPU(s *model.Live, sample shelf.Sample, quiet, period time.Duration) {
 	// The total falls when a child leaves the tree and takes its time along.
 	used, window := max(sample.CPU-baseline.CPU, 0), sample.At.Sub(baseline.At)
 	s.CPU = time.Duration(float64(used) / window.Minutes())
-	if s.CPU > quiet && (window >= time.Minute || used > leastAllowance) {
-		s.Skips.Add(agent.CPU, "it is using %.1f s of CPU a minute; quiet is %.1f s", s.CPU.Seconds(), quiet.Seconds())
+	loud := func(used time.Duration) bool {
+		return time.Duration(float64(used)/window.Minutes()) > quiet && (window >= time.Minute || used > leastAllowance)
 	}
+	if !loud(used) {
+		return
+	}
+	who := "it"
+	if !loud(sample.Children - baseline.Children) {
+		who, s.OwnBurn = "the agent itself", len(s.Doubts) == 0
+	}
+	s.Skips.Add(agent.CPU, "%s is using %.1f s of CPU a minute; quiet is %.1f s", who, s.CPU.Seconds(), quiet.Seconds())
 }

@@ -52,10 +52,11 @@ func (m *Machine) examine(s *model.Live, now time.Time) {
 	if !w.Settings.Agents[s.Agent].Park {
 		s.Skips.Add(agent.Unsupported, "parking %s is turned off: set park = true under [agents.%[1]s]", s.Agent)
 	}
-	used := w.Usage(s.Tree)
-	s.Memory, s.Cgroup = used.Memory, string(w.Memory.GroupOf(s.Process.PID))
-	judgeCPU(s, shelf.Sample{At: now, CPU: used.CPU}, w.Settings.Agents[s.Agent].CPUQuiet, w.Settings.Survey.Every)
+	s.Cgroup = string(w.Memory.GroupOf(s.Process.PID))
+	s.Limit = sessionLimit(w, s.Group())
+	judgeCPU(s, m.measure(s, now), w.Settings.Agents[s.Agent].CPUQuiet, w.Settings.Survey.Every)
 	recall(s, w.Backoff(s.Process))
+	noteGrowth(s, now)
 	if s.Pane != nil {
 		heedPane(s)
 		noteViewers(s, now)

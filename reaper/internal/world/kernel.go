@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/shirou/gopsutil/v3/mem"
+
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pressure"
 	"github.com/reaper/reaper/reaper/internal/model"
@@ -33,6 +35,8 @@ type Processes interface {
 type Memory interface {
 	Meter(settings pressure.Settings) Meter
 	GroupOf(pid int) pressure.Group
+	// Installed is the machine's memory in bytes, or 0 if that cannot be read.
+	Installed() int64
 }
 
 // Meter is what the core asks of a pressure.Meter.
@@ -106,3 +110,11 @@ func (kernel) Signal(id proctree.ID, s syscall.Signal) error  { return id.Signal
 func (kernel) Wait(ctx context.Context, id proctree.ID) error { return id.Wait(ctx) }
 func (kernel) Meter(settings pressure.Settings) Meter         { return pressure.NewMeter(settings) }
 func (kernel) GroupOf(pid int) pressure.Group                 { return pressure.GroupOf(pid) }
+
+func (kernel) Installed() int64 {
+	memory, err := mem.VirtualMemory()
+	if err != nil {
+		return 0
+	}
+	return int64(memory.Total)
+}

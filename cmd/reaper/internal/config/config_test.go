@@ -76,6 +76,7 @@ cache_guard = false
 park_below = "30 %"
 refuse_below = "1 gib"
 budget = "8GB"
+session_limit = "12.5%"
 [survey]
 every = "5s"
 cpu_quiet = "3s"
@@ -103,7 +104,7 @@ func TestEveryKey(t *testing.T) {
 			Idle: 90 * time.Minute, Every: 250 * time.Millisecond,
 			CloseFinished: reaper.CloseNever, Owners: []string{"Zoë", "Sam"},
 		},
-		Pressure: reaper.PressureSettings{HostIdle: 90 * time.Minute, LastResort: reaper.LastResortEnd, Settings: pressure.Settings{
+		Pressure: reaper.PressureSettings{SessionLimit: pressure.Line{Set: true, Share: 0.125}, HostIdle: 90 * time.Minute, LastResort: reaper.LastResortEnd, Settings: pressure.Settings{
 			Source: pressure.SourceCgroup, Budget: 8e9,
 			ParkBelow:   pressure.Line{Set: true, Share: 0.3},
 			RefuseBelow: pressure.Line{Set: true, Bytes: 1 << 30},

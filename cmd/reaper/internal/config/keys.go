@@ -58,6 +58,7 @@ func (c *Config) generalKeys(cpuQuiet *time.Duration) keys {
 			{name: "cache_guard", value: bind(&p.CacheGuard, true, boolean)},
 			{name: "park_below", value: bind(&p.ParkBelow, pressure.Line{}, headroom)},
 			{name: "refuse_below", value: bind(&p.RefuseBelow, pressure.Line{}, headroom)},
+			{name: "session_limit", value: bind(&p.SessionLimit, pressure.Line{}, orOff(pressure.Line{}, parseLimit, formatLine))},
 			{name: "budget", value: bind(&p.Budget, 0, orOff(0, parseBudget, units.ExactSize))},
 			{name: "brake", value: bind(&p.Brake, 30*time.Second, orOff(0, parseInterval, units.ExactDuration))},
 			{name: "last_resort", value: bind(&p.LastResort, reaper.LastResortOff, oneOf(reaper.LastResortOff, reaper.LastResortEnd))},

@@ -198,6 +198,15 @@ func parseLine(s string) (pressure.Line, error) {
 	return pressure.Line{Set: true, Bytes: size}, nil
 }
 
+// parseLimit takes a size or a share. Zero would park every session at each pause.
+func parseLimit(s string) (pressure.Line, error) {
+	line, err := parseLine(s)
+	if err != nil || line.Bytes == 0 && line.Share == 0 {
+		return pressure.Line{}, fmt.Errorf(`%q is not a limit; write a size above zero like "4GiB", a share like "25%%"`, s)
+	}
+	return line, nil
+}
+
 func formatLine(l pressure.Line) string {
 	switch {
 	case !l.Set:

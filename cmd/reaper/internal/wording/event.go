@@ -73,6 +73,8 @@ func Cause(e shelf.Event) string {
 	cause, room, idle := cmp.Or(triggers[e.Trigger], string(e.Trigger)), headroom(e.Memory), ""
 	if e.Trigger == shelf.Pressure && shortage(e.Memory) != "" {
 		cause, room = shortage(e.Memory), ""
+	} else if e.Trigger == shelf.Pressure && e.OverLimit > 0 {
+		cause = "over the session limit of " + units.Size(e.OverLimit)
 	}
 	if e.IdleSeconds > 0 {
 		idle = "idle for " + age(float64(e.IdleSeconds))
