@@ -6,28 +6,21 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/journal"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
-	"gopkg.in/natefinch/lumberjack.v2"
 
 	"github.com/reaper/reaper/internal/plain"
-)
-
-const (
-	maxFileMiB = 1
-	oldFiles   = 2
 )
 
 // New returns a logger that writes to file, keeping it bounded. If file is "" it
 // writes to standard error, or to the journal where that is what stands behind it.
 func New(file string, level zapcore.Level) (*zap.Logger, error) {
 	if file != "" {
-		w, err := openBounded(file)
+		w, err := openBounded(file, os.Stderr)
 		if err != nil {
 			return nil, fmt.Errorf("open the log: %w", err)
 		}
@@ -38,18 +31,6 @@ func New(file string, level zapcore.Level) (*zap.Logger, error) {
 		return newLogger(level, journalSink(journal.Send, stderr)), nil
 	}
 	return newLogger(level, stderr), nil
-}
-
-func openBounded(file string) (io.Writer, error) {
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return nil, err
-	}
-	// lumberjack renames whatever it cannot append to, a folder included.
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	return &lumberjack.Logger{Filename: file, MaxSize: maxFileMiB, MaxBackups: oldFiles}, f.Close()
 }
 
 // sink delivers one entry, whose message is already safe to show.

@@ -79,6 +79,26 @@ func TestFileIsPrivateAndBounded(t *testing.T) {
 	}
 }
 
+func TestACrashAfterARotationIsInTheCurrentFile(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "reaper.log")
+	stderr, err := openToAppend(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stderr.Close()
+	log, err := openBounded(path, stderr)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range 1500 {
+		fmt.Fprintln(log, strings.Repeat("x", 1000))
+	}
+	fmt.Fprint(stderr, "panic: oh")
+	if text, err := os.ReadFile(path); len(text) > maxFileMiB<<20 || !strings.HasSuffix(string(text), "x\npanic: oh") {
+		t.Errorf("the log has %d bytes, and no crash at their end (%v)", len(text), err)
+	}
+}
+
 func TestFolderIsNotALog(t *testing.T) {
 	if _, err := New(t.TempDir(), zap.InfoLevel); err == nil {
 		t.Error("no error")
