@@ -1,10 +1,12 @@
 package shell
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -29,7 +31,9 @@ func TestEachShellReadsBackWhatWasQuoted(t *testing.T) {
 				words := rapid.SliceOfN(anyWord, 1, 20).Draw(t, "words")
 				value := anyWord.Draw(t, "value")
 				dir := filepath.Join(home, "in"+strings.ReplaceAll(anyWord.Filter(func(s string) bool { return len(s) < 200 }).Draw(t, "dir"), "/", ""))
-				if err := os.MkdirAll(dir, 0o700); err != nil {
+				if err := os.MkdirAll(dir, 0o700); errors.Is(err, syscall.EILSEQ) {
+					dir = home // APFS takes no name with a character that Unicode has yet to assign
+				} else if err != nil {
 					t.Fatal(err)
 				}
 				show := []string{"sh", "-c", `printf '%s\0' "$PWD" "$V" "$@"`, "sh"}

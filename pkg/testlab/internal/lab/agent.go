@@ -134,7 +134,7 @@ func (a *Agent) holds(r Registry) bool {
 func (r Registry) live() bool {
 	const slack = 2 * time.Second // the kernel gives the time of its boot in whole seconds
 	p, err := proctree.Lookup(r.PID)
-	return err == nil && Alive(r.PID) && p.Started.Before(time.UnixMilli(r.StartedAt).Add(slack))
+	return err == nil && p.Started.Before(time.UnixMilli(r.StartedAt).Add(slack))
 }
 
 func readRegistry(path string) (r Registry) {

@@ -1,9 +1,12 @@
 package lab
 
 import (
+	"path/filepath"
 	"slices"
 
 	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/reaper/reaper/pkg/proctree"
 )
 
 // WaitReapers waits until no reaper runs in the lab, not even one that was detached.
@@ -17,16 +20,12 @@ func (l *Lab) WaitReapers() {
 }
 
 func (l *Lab) reaperRuns() bool {
-	pids, _ := process.Pids() // none, if they cannot be listed
-	return slices.ContainsFunc(pids, func(pid int32) bool {
-		p := &process.Process{Pid: pid}
-		exe, _ := p.Exe()
-		argv, _ := p.CmdlineSlice()
-		if exe != l.programs.reaper && !slices.Contains(argv, l.programs.reaper) {
-			return false
-		}
-		// macOS does not tell another process's environment; there every lab's reapers count.
-		env, err := p.Environ()
-		return err != nil || slices.Contains(env, rootVar+"="+l.root)
+	// A process is known by its file's real path, which on macOS that of a temporary folder is not.
+	program, _ := filepath.EvalSymlinks(l.programs.reaper) // the lab has found it
+	return slices.ContainsFunc(processTable().All(), func(p proctree.Process) bool {
+		seen := &process.Process{Pid: int32(p.PID)}
+		exe, _ := seen.Exe()
+		argv, _ := seen.CmdlineSlice()
+		return (exe == program || slices.Contains(argv, program)) && l.marks(proctree.Describe(p))
 	})
 }

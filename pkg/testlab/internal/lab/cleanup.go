@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/shirou/gopsutil/v3/process"
+
+	"github.com/reaper/reaper/pkg/proctree"
 )
 
 // openLabs is the set of labs whose tmux server may be running.
@@ -79,44 +81,45 @@ func (l *Lab) endProcesses() error {
 // strays finds the lab's processes wherever they are in the process tree. One
 // must both work inside the lab and carry its mark: a developer's shell does not.
 func (l *Lab) strays() (pids []int) {
-	all, _ := process.Pids()
-	for _, pid := range all {
-		p := &process.Process{Pid: pid}
-		if dir, _ := p.Cwd(); !strings.HasPrefix(dir+"/", l.root+"/") {
+	for _, p := range processTable().All() {
+		// The directory comes first, so that no one else's environment is read.
+		if dir, _ := (&process.Process{Pid: int32(p.PID)}).Cwd(); !strings.HasPrefix(dir+"/", l.root+"/") {
 			continue
 		}
-		// macOS does not tell another process's environment; there an orphan counts as marked.
-		env, err := p.Environ()
-		if parent, _ := p.Ppid(); slices.Contains(env, rootVar+"="+l.root) || err != nil && parent == 1 {
-			pids = append(pids, int(pid))
+		// macOS withholds the environment of the system's own programs; there an orphan counts as marked.
+		if detail := proctree.Describe(p); l.marks(detail) || len(detail.Env) == 0 && p.Parent == 1 {
+			pids = append(pids, p.PID)
 		}
 	}
 	return pids
 }
 
+func (l *Lab) marks(p proctree.Detail) bool { return p.Getenv(rootVar) == l.root }
+
+// processTable is empty if the processes cannot be listed.
+func processTable() *proctree.Table {
+	table, err := proctree.Snapshot()
+	if err != nil {
+		return proctree.NewTable(nil)
+	}
+	return table
+}
+
 // Alive reports whether a process exists and is not a zombie.
 func Alive(pid int) bool {
-	if pid <= 0 || syscall.Kill(pid, 0) != nil {
-		return false
-	}
-	status, err := (&process.Process{Pid: int32(pid)}).Status()
-	return err == nil && !slices.Contains(status, process.Zombie)
+	_, err := proctree.Lookup(pid)
+	return err == nil
 }
 
 // Descendants returns the children of the given processes, their children, and so on.
-func Descendants(pids ...int) []int {
-	children := map[int][]int{}
-	all, _ := process.Pids()
-	for _, pid := range all {
-		if parent, err := (&process.Process{Pid: pid}).Ppid(); err == nil {
-			children[int(parent)] = append(children[int(parent)], int(pid))
+func Descendants(pids ...int) (family []int) {
+	table := processTable()
+	for _, pid := range pids {
+		for _, p := range table.Tree(pid) {
+			if !slices.Contains(pids, p.PID) && !slices.Contains(family, p.PID) {
+				family = append(family, p.PID)
+			}
 		}
 	}
-	family := slices.Clone(pids)
-	for i := 0; i < len(family); i++ {
-		parent := family[i]
-		family = append(family, children[parent]...)
-		delete(children, parent)
-	}
-	return family[len(pids):]
+	return family
 }
