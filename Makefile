@@ -33,7 +33,7 @@ agents:
 	@go mod download
 
 test-agents: agents ## Run the scenarios with the real agents, from npm (Linux)
-	$(REAL) $(GO_TEST) -count=1 -timeout 70m $(TESTFLAGS) ./pkg/testlab/scenario/...
+	$(REAL) $(GO_TEST) -count=1 -parallel 4 -timeout 70m $(TESTFLAGS) ./pkg/testlab/scenario/...
 
 # The same packages, each at its newest version. The tests named TestRealTablesKnow… list what they have added.
 test-latest: ## Run the scenarios with the newest agents, and list what reaper's tables lack (Linux)

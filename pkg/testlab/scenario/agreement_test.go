@@ -16,53 +16,50 @@ import (
 	"github.com/reaper/reaper/pkg/testlab/internal/mockapi"
 )
 
-func TestAgentStates(t *testing.T) {
-	t.Parallel()
-	for _, want := range []struct {
-		state              lab.State
-		status, waitingFor string
-		column             int // of the cursor in the box; 0 if there is no box
-		screen, transcript string
-	}{
-		{lab.Fresh, "idle", "", 2, "? for shortcuts", ""},
-		{lab.Idle, "idle", "", 2, "● " + mockapi.Summary, `"subtype":"turn_duration"`},
-		{lab.Question, "idle", "", 2, "Which one do you want?", `"stop_reason":"end_turn"`},
-		{lab.APIError, "idle", "", 2, "API Error: 400", `"isApiErrorMessage":true`},
-		{lab.Interrupted, "idle", "", 2, "Interrupted · What should", "[Request interrupted by user"},
-		{lab.Busy, "busy", "", 2, "esc to interrupt", mockapi.WriteEssay},
-		{lab.Draft, "idle", "", 2 + len(lab.DraftText), "❯\u00a0" + lab.DraftText, `"aiTitle":"` + mockapi.Title},
-		{lab.Stashed, "idle", "", 2, "draft stashed", ""},
-		{lab.BashMode, "idle", "", 2, "!\u00a0", ""},
-		{lab.Picker, "waiting", "dialog open", 0, "Select model", ""},
-		{lab.Permission, "waiting", "permission prompt", 0, "Do you want to proceed?", `"type":"tool_use"`},
-		{lab.BackgroundShell, "shell", "", 2, "· 1 shell", `"backgroundTaskId":"`},
-		{lab.BackgroundAgent, "busy", "", 2, "↓ to manage", `"status":"async_launched"`},
-		{lab.Monitor, "shell", "", 2, "· 1 monitor", `"timeoutMs":1800000`},
-		{lab.Cron, "idle", "", 2, "● Done.", `"recurring":true,"durable":false`},
-		{lab.Wakeup, "idle", "", 2, "● Done.", `"scheduledFor":`},
-		{lab.HiddenCron, "idle", "", 2, "● " + mockapi.Summary, "<command-name>/clear</command-name>"},
-		{lab.ExitQuestion, "waiting", "dialog open", 0, "1. Exit and stop tasks", ""},
-		{lab.Suspended, "idle", "", 0, "Claude Code is suspended", ""},
-	} {
-		t.Run(string(want.state), func(t *testing.T) {
-			t.Parallel()
-			a := lab.New(t).Claude(lab.Launch{State: want.state})
-			a.WaitFor(want.screen)
-			waitInTranscript(a, want.transcript)
-			if r := a.Registry(); r.Status != want.status || r.WaitingFor != want.waitingFor {
-				t.Errorf("status %q, waiting for %q; want %q, %q", r.Status, r.WaitingFor, want.status, want.waitingFor)
-			}
-			column, _ := a.Cursor()
-			if _, ok := a.Box(); !ok {
-				column = 0
-			}
-			if column != want.column {
-				t.Errorf("the cursor is at column %d of a box, want %d\n%s", column, want.column, a.Screen())
-			}
-			if shown := a.Format("#{cursor_flag}") == "1"; shown != (want.state == lab.Suspended) {
-				t.Errorf("cursor shown: %v", shown)
-			}
-		})
+// signs are what shows of each state, in the stand-in as in the real agent.
+var signs = map[lab.State]struct {
+	status, waitingFor string
+	column             int // of the cursor in the box; 0 if there is no box
+	screen, transcript string
+}{
+	lab.Fresh:           {"idle", "", 2, "? for shortcuts", ""},
+	lab.Idle:            {"idle", "", 2, "● " + mockapi.Summary, `"subtype":"turn_duration"`},
+	lab.Question:        {"idle", "", 2, "Which one do you want?", `"stop_reason":"end_turn"`},
+	lab.APIError:        {"idle", "", 2, "API Error: 400", `"isApiErrorMessage":true`},
+	lab.Interrupted:     {"idle", "", 2, "Interrupted · What should", "[Request interrupted by user"},
+	lab.Busy:            {"busy", "", 2, "esc to interrupt", mockapi.WriteEssay},
+	lab.Draft:           {"idle", "", 2 + len(lab.DraftText), "❯\u00a0" + lab.DraftText, `"aiTitle":"` + mockapi.Title},
+	lab.Stashed:         {"idle", "", 2, "draft stashed", ""},
+	lab.BashMode:        {"idle", "", 2, "!\u00a0", ""},
+	lab.Picker:          {"waiting", "dialog open", 0, "Select model", ""},
+	lab.Permission:      {"waiting", "permission prompt", 0, "Do you want to proceed?", `"type":"tool_use"`},
+	lab.BackgroundShell: {"shell", "", 2, "· 1 shell", `"backgroundTaskId":"`},
+	lab.BackgroundAgent: {"busy", "", 2, "↓ to manage", `"status":"async_launched"`},
+	lab.Monitor:         {"shell", "", 2, "· 1 monitor", `"timeoutMs":1800000`},
+	lab.Cron:            {"idle", "", 2, "● Done.", `"recurring":true,"durable":false`},
+	lab.Wakeup:          {"idle", "", 2, "● Done.", `"scheduledFor":`},
+	lab.HiddenCron:      {"idle", "", 2, "● " + mockapi.Summary, "<command-name>/clear</command-name>"},
+	lab.ExitQuestion:    {"waiting", "dialog open", 0, "1. Exit and stop tasks", ""},
+	lab.Suspended:       {"idle", "", 0, "Claude Code is suspended", ""},
+}
+
+func wantSigns(t *testing.T, a *lab.Agent, state lab.State) {
+	t.Helper()
+	want := signs[state]
+	a.WaitFor(want.screen)
+	waitInTranscript(a, want.transcript)
+	if r := a.Registry(); r.Status != want.status || r.WaitingFor != want.waitingFor {
+		t.Errorf("%s: status %q, waiting for %q; want %q, %q", state, r.Status, r.WaitingFor, want.status, want.waitingFor)
+	}
+	column, _ := a.Cursor()
+	if _, ok := a.Box(); !ok {
+		column = 0
+	}
+	if column != want.column {
+		t.Errorf("%s: the cursor is at column %d of a box, want %d\n%s", state, column, want.column, a.Screen())
+	}
+	if shown := a.Format("#{cursor_flag}") == "1"; shown != (state == lab.Suspended) {
+		t.Errorf("%s: cursor shown: %v", state, shown)
 	}
 }
 

@@ -57,7 +57,7 @@ func TestRealCodexComesBack(t *testing.T) {
 	o := newTour(t, "codex")
 	o.Other = o.l.Other("codex", "--no-daemon")
 	o.finishes("exec_command", `{"cmd":"echo hi >made"}`)
-	o.comesBackEveryWay()
+	o.comesBackEveryWay(func() (undo func()) { return func() {} })
 
 	t.Log("resumed where its folder has gone")
 	o.park()
@@ -94,28 +94,6 @@ func TestRealCodexLeavesWithItsConversationSaved(t *testing.T) {
 		t.Fatalf("the rollouts are %v (%v)", rollouts, err)
 	}
 	o.isUnsavedWithout(rollouts[0], "unreadable")
-}
-
-func TestRealOpencodeLeavesWithItsConversationSaved(t *testing.T) {
-	o := newTour(t, "opencode")
-	o.l.Set("agents.opencode.park", true)
-	o.l.WriteFile(".config/opencode/command/exit.md", "Say goodbye.")
-	o.l.Reaper("plugin", "install", "opencode").WantCode(0)
-	o.Other = o.l.Other("opencode")
-	keys := o.l.WriteFile(filepath.Join(o.l.Dir, "tui.json"), `{"keybinds":{"input_submit":"f9","input_newline":"return"}}`)
-	o.park()
-
-	t.Log("Enter now makes a new line, so it is left by signal")
-	o.Keys("Enter")
-	o.WaitStarted()
-	o.park()
-
-	if err := os.Remove(keys); err != nil {
-		t.Fatal(err)
-	}
-	o.Keys("Enter")
-	o.WantResumed()
-	o.isUnsavedWithout(filepath.Join(o.l.Home, ".local/share/opencode/opencode.db"))
 }
 
 // isUnsavedWithout makes the conversation's file read-only, and then deletes it.
@@ -168,12 +146,19 @@ func TestRealOpencodeIsSpared(t *testing.T) {
 	}
 }
 
-func TestRealOpencodeComesBack(t *testing.T) {
+// A start of opencode takes ten times the CPU of any other agent's, so this one session shows all that it can.
+func TestRealOpencodeComesBackWithItsConversationSaved(t *testing.T) {
 	o := newTour(t, "opencode")
+	o.l.WriteFile(".config/opencode/command/exit.md", "Say goodbye.")
 	o.l.Reaper("plugin", "install", "opencode").WantCode(0)
 	o.Other = o.l.Other("opencode")
 	o.finishes("write", `{"filePath":"made","content":"hi"}`)
-	o.comesBackEveryWay()
+	o.comesBackEveryWay(func() (undo func()) {
+		t.Log("Enter is to make a new line, so it must be left by signal")
+		keys := o.l.WriteFile(filepath.Join(o.l.Dir, "tui.json"), `{"keybinds":{"input_submit":"f9","input_newline":"return"}}`)
+		return func() { mustDo(t, os.Remove(keys)) }
+	})
+	o.isUnsavedWithout(filepath.Join(o.l.Home, ".local/share/opencode/opencode.db"))
 }
 
 func TestRealOpencodeWithoutThePlugin(t *testing.T) {
@@ -330,12 +315,19 @@ func (o *tour) park() {
 	o.waitUntilParkable()
 	turns := len(o.l.API.Requests(mockapi.Turn))
 	o.l.ParkNow("--idle", "0").WantParked(o.Agent)
+	o.wantTurns(turns)
+}
+
+func (o *tour) wantTurns(turns int) {
+	o.t.Helper()
 	if len(o.l.API.Requests(mockapi.Turn)) != turns {
 		o.t.Error("parking called the model")
 	}
 }
 
-func (o *tour) comesBackEveryWay() {
+// comesBackEveryWay has change in force for two of its parks: one of a process that
+// started before it, and one of a process that started after.
+func (o *tour) comesBackEveryWay(change func() (undo func())) {
 	o.t.Helper()
 	id := o.Agent.SessionID
 	o.l.Set("agents."+o.name+".park", true)
@@ -343,10 +335,12 @@ func (o *tour) comesBackEveryWay() {
 
 	o.t.Log("parked by its own idle time, and resumed with a reply")
 	o.l.Set("agents."+o.name+".idle", "1s")
+	turns := len(o.l.API.Requests(mockapi.Turn))
 	daemon := o.l.Daemon()
 	if record := o.Agent.WaitRecord("parked"); record.Trigger != "schedule" || record.FreedBytes < 10<<20 {
 		o.t.Errorf("the record is %+v", record)
 	}
+	o.wantTurns(turns)
 	daemon.Stop().WantCode(0)
 	o.l.Set("agents."+o.name+".idle", "off")
 	o.Agent.WaitParked()
@@ -363,6 +357,7 @@ func (o *tour) comesBackEveryWay() {
 
 	// A process's first turn is slow, so the last one proves the history for the next three.
 	o.t.Log("given a new window, and woken there")
+	undo := change()
 	o.park()
 	o.Kill()
 	o.l.Reaper("restore").WantCode(0)
@@ -372,6 +367,7 @@ func (o *tour) comesBackEveryWay() {
 
 	o.t.Log("resumed in another terminal")
 	o.park()
+	undo()
 	o.MoveTo(o.l.Open(lab.Window{Dir: o.l.Home}))
 	o.Run("reaper resume " + id)
 	o.WaitStarted()

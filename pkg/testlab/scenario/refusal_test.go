@@ -33,6 +33,7 @@ func TestEveryStateIsRefusedOrParked(t *testing.T) {
 			agents := map[lab.State]*lab.Agent{}
 			for state := range codes {
 				agents[state] = l.Claude(lab.Launch{State: state})
+				wantSigns(t, agents[state], state)
 			}
 			begun := make(chan string, len(codes))
 			defer l.At("chosen", func(s lab.Step) { begun <- s.Pane.ID }).Remove()
@@ -81,6 +82,7 @@ func TestWorkThatHasEndedDoesNotBlock(t *testing.T) {
 func TestHiddenCronIsAskedAboutOnceUntilUsed(t *testing.T) {
 	l := newLab(t)
 	a := l.Claude(lab.Launch{State: lab.HiddenCron, Root: true})
+	wantSigns(t, a, lab.HiddenCron)
 	turns := len(a.Requests())
 	asked := l.At("sent", func(lab.Step) {})
 	var before float64
