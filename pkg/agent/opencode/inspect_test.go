@@ -45,6 +45,7 @@ func TestInspectIdle(t *testing.T) {
 		LastActive:   time.UnixMilli(1798204101381),
 		End:          1798204101209,
 		Launch:       agent.Launch{Dir: dir, Resume: []string{"opencode", "-s", id}, Fresh: []string{"opencode", "--prompt"}},
+		Servers:      []proctree.ID{in.Tree[1].ID},
 		Doubts:       []agent.Unknown{olderPlugin},
 		Unfinished:   "reaper does not close opencode's windows",
 	}
