@@ -30,6 +30,8 @@ every = "1s"
 close_finished = "never"
 [pressure]
 source = %q
+[orphans]
+grace = "off"
 [metrics]
 listen = "off"
 `
@@ -134,6 +136,7 @@ func (s *sandbox) command(ctx context.Context, program string, args ...string) *
 	cmd.Env = []string{
 		"HOME=" + s.home(), "PATH=" + s.path("bin") + ":/usr/bin:/bin", "SHELL=" + s.shell, "LANG=" + locale, "TERM=xterm-256color",
 		"TMPDIR=" + s.path("run"), "TMUX_TMPDIR=" + s.path("run"), "XDG_RUNTIME_DIR=" + s.path("run"), standInVariable + "=1",
+		"REAPER_PANES_ONLY=1", // only a build for tests heeds it, and then looks for no orphans
 	}
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = s.home(), s.stderr, stopTimeout
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
