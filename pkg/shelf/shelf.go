@@ -27,6 +27,9 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/google/renameio/v2"
 
 	"github.com/reaper/reaper/internal/bounded"
@@ -189,13 +192,17 @@ func writeJSON[T any](path string, value T) error {
 	return replace(path, append(data, '\n'))
 }
 
+// asWritten has the second version of package json read what the first wrote. It takes
+// a third of the time, and records are read by the thousand.
+var asWritten = jsonv2.JoinOptions(jsonv1.FormatDurationAsNano(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
 func readJSON[T any](path string) (T, error) {
 	var value T
 	data, err := bounded.ReadFile(path, bounded.Small)
 	if err != nil {
 		return value, err
 	}
-	if err := json.Unmarshal(data, &value); err != nil {
+	if err := jsonv2.Unmarshal(data, &value, asWritten); err != nil {
 		return *new(T), fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return value, nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
@@ -90,8 +91,15 @@ func Full(ctx context.Context, w *world.World) (Status, error) {
 // standings describes every record as it stands by now.
 func standings(ctx context.Context, w *world.World, v *survey.Survey) []model.Parked {
 	parked := make([]model.Parked, len(v.Records))
-	for i, state := range reconcile.NoteResumes(ctx, w, v) {
-		parked[i] = describe(v, v.Records[i])
+	var wording sync.WaitGroup
+	wording.Go(func() {
+		for i, record := range v.Records {
+			parked[i] = describe(v, record)
+		}
+	})
+	states := reconcile.NoteResumes(ctx, w, v) // meanwhile, it looks at each transcript
+	wording.Wait()
+	for i, state := range states {
 		parked[i].State = state
 	}
 	return parked

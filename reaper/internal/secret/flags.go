@@ -39,7 +39,9 @@ func (v *Values) Withhold(argv []string, public ...string) []string {
 }
 
 // Withheld reports whether argv has a placeholder.
-func Withheld(argv []string) bool { return slices.ContainsFunc(argv, placeholder.MatchString) }
+func Withheld(argv []string) bool {
+	return slices.ContainsFunc(argv, func(word string) bool { return strings.Contains(word, "<") && placeholder.MatchString(word) })
+}
 
 // Reveal undoes Withhold. Where v no longer has a value, the flag gets what was safe
 // to keep of it, or else is left out, and lost names it.

@@ -12,17 +12,30 @@ import (
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
-// bareWord means nothing special to any of our shells. zsh can expand an "=" that
-// begins a word, or follows ":" or another "=".
-var bareWord = regexp.MustCompile(`^(?:[\w.-]+=[\w./:,@+-]*|[\w./:,@+-]+)$`)
+// bare reports whether word means nothing special to any of our shells. zsh can expand
+// an "=" that begins a word, or follows ":" or another "=".
+func bare(word string) bool {
+	only := func(text, marks string) bool {
+		return !strings.ContainsFunc(text, func(r rune) bool {
+			return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(marks, r)
+		})
+	}
+	const inName, inValue = "_.-", "_./:,@+-"
+	if name, value, assigns := strings.Cut(word, "="); assigns {
+		return name != "" && only(name, inName) && only(value, inValue)
+	}
+	return word != "" && only(word, inValue)
+}
+
+// escaper puts both outside the quotes, since fish reads \\ and \' as escapes even inside them.
+var escaper = strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`)
 
 // Quote writes word so that bash, zsh, fish and dash all read it back unchanged.
 func Quote(word string) string {
-	if bareWord.MatchString(word) {
+	if bare(word) {
 		return word
 	}
-	// fish reads \\ and \' as escapes even inside single quotes, so both go outside.
-	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(word) + "'"
+	return "'" + escaper.Replace(word) + "'"
 }
 
 // Join quotes each word of a command.

@@ -191,7 +191,7 @@ func (s *script) startersOf(child, agent proctree.Detail) (named []command) {
 		at := slices.IndexFunc(c.words, func(word string) bool { return slices.Contains(names, filepath.Base(word)) })
 		// "claude update" is not the command that is running.
 		other := at >= 0 && child.PID == agent.PID && slices.ContainsFunc(c.words[at+1:], func(word string) bool {
-			return bareWord.MatchString(word) && word[0] != '/' && !slices.Contains(agent.Argv, word)
+			return bare(word) && word[0] != '/' && !slices.Contains(agent.Argv, word)
 		})
 		if at >= 0 && !other {
 			named = append(named, c)

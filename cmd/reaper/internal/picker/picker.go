@@ -43,6 +43,9 @@ const (
 	Drop  // the user has confirmed
 )
 
+// framesPerSecond is the most that Bubble Tea allows. The first frame waits for a tick.
+const framesPerSecond = 120
+
 // screenful is how many items are read before the picker shows.
 const screenful = 50
 
@@ -59,7 +62,7 @@ func Pick(ctx context.Context, count int, read func(from, to int) []Item) (Item,
 	if count > screenful {
 		m.rest = func() []Item { return read(screenful, count) }
 	}
-	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithColorProfile(profile)).Run()
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithColorProfile(profile), tea.WithFPS(framesPerSecond)).Run()
 	if errors.Is(err, tea.ErrInterrupted) {
 		return Item{}, Cancel, nil
 	}
