@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/charmbracelet/x/ansi"
@@ -13,6 +14,7 @@ import (
 	"github.com/reaper/reaper/cmd/reaper/internal/display"
 	"github.com/reaper/reaper/cmd/reaper/internal/wording"
 	"github.com/reaper/reaper/internal/units"
+	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper"
 )
@@ -58,6 +60,9 @@ all that are running.` + sessionHelp,
 			if i > 0 {
 				fmt.Fprintln(a.out)
 			}
+			if len(explanations) > 1 && len(e.Reasons) > 1 { // the outlook says as much
+				e.Reasons = slices.DeleteFunc(e.Reasons, func(r reaper.Reason) bool { return r.Code == agent.Active })
+			}
 			a.printExplanation(e)
 		}
 		return nil
@@ -81,6 +86,9 @@ func (a *app) printExplanation(e reaper.Explanation) {
 		rows[i].Cells = []display.Cell{{}, {Text: string(r.Code), Style: display.Yellow}, {Text: r.Detail + "\nto do: " + r.Remedy}}
 	}
 	a.out.Table(make([]display.Column, 3), rows)
+	if len(rows) == 0 {
+		a.out.Say("  Nothing holds it.")
+	}
 	if last := e.LastAttempt; last != nil {
 		a.out.Say("  At %s reaper %s.", moment(last.At), wording.Event(*last))
 	}

@@ -244,7 +244,7 @@ func (Agent) Revise(launch agent.Launch, c agent.Conversation, end agent.Cursor)
 	if n := len(launch.Resume); n > 1 && launch.Resume[n-2] == "--session-id" && Locate(c.Home, c.ID).Transcript != "" {
 		launch.Resume = slices.Replace(slices.Clone(launch.Resume), n-2, n-1, "--resume") // it got its first prompt as it left
 	}
-	file, size, err := openTranscript(c.Transcript)
+	file, size, err := jsonl.Open(c.Transcript)
 	if err != nil || len(launch.Resume) == 0 {
 		return launch
 	}

@@ -67,7 +67,7 @@ func (d *digest) restarted() digest {
 // update reads what has been added to the transcript at path, or all of it if
 // it is no longer the file that was read before.
 func (d *digest) update(path string) error {
-	file, size, err := openTranscript(path)
+	file, size, err := jsonl.Open(path)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (d *digest) verify(path string) error {
 	if err := d.update(path); err != nil || !d.Chain.moved {
 		return err
 	}
-	file, _, err := openTranscript(path)
+	file, _, err := jsonl.Open(path)
 	if err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -12,14 +11,11 @@ import (
 	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
 )
 
-// A transcript may hold up to maxTranscript bytes, in lines of any length: jsonl
+// A transcript may hold up to jsonl.MaxFile bytes, in lines of any length: jsonl
 // cuts their long strings, and gives up only on 4 MiB of other JSON in one line.
 // It may leave up to maxOpen jobs, tasks and tool calls open. Past any of these
 // limits it is unreadable.
-const (
-	maxTranscript = 16 << 30
-	maxOpen       = 1000
-)
+const maxOpen = 1000
 
 // errTorn marks a line that is not JSON, as a crash or a full disk leaves.
 var errTorn = errors.New("a line is not valid JSON")
@@ -140,14 +136,6 @@ func (e *entry) text() string {
 
 // synthetic reports whether Claude Code wrote the reply itself.
 func (e *entry) synthetic() bool { return e.Message.Model == "<synthetic>" }
-
-func openTranscript(path string) (*os.File, int64, error) {
-	file, size, err := jsonl.Open(path)
-	if err == nil && size > maxTranscript {
-		return nil, 0, errors.Join(fmt.Errorf("%s is over %d GiB", path, maxTranscript>>30), file.Close())
-	}
-	return file, size, err
-}
 
 // decodeLine returns the scanner's line as an entry. Bookkeeping is an entry with
 // no type, and one of an unknown type may have any shape. An error never quotes the line.

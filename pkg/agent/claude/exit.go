@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/pkg/agent"
 )
 
@@ -82,7 +83,7 @@ func (l *look) commandHomes() []string {
 
 // mainCheckout returns the repository of which dir is a linked worktree, or "".
 func mainCheckout(dir string) string {
-	link, _ := readSmallFile(filepath.Join(dir, ".git")) // most often it is missing, or a folder
+	link, _ := bounded.ReadFile(filepath.Join(dir, ".git"), maxSmallFile) // most often it is missing, or a folder
 	main, _, linked := strings.Cut(strings.TrimPrefix(string(link), "gitdir: "), "/.git/worktrees/")
 	if !linked {
 		return ""

@@ -29,7 +29,7 @@ func (Agent) History(c agent.Conversation, from agent.Cursor) (agent.History, er
 	if c.Transcript == "" {
 		return agent.History{}, fmt.Errorf("conversation %s has no transcript", c.ID)
 	}
-	file, size, err := openTranscript(c.Transcript)
+	file, size, err := jsonl.Open(c.Transcript)
 	if err != nil {
 		return agent.History{}, err
 	}

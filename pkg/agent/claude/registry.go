@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -16,8 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/pkg/agent"
-	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -225,17 +224,8 @@ func predates(file fs.DirEntry, p proctree.Process) bool {
 	return err == nil && info.ModTime().Before(p.Started.Add(-startSlack))
 }
 
-func readSmallFile(path string) ([]byte, error) {
-	file, _, err := jsonl.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, maxSmallFile))
-}
-
 func readSmallJSON[T any](path string, into *T) error {
-	data, err := readSmallFile(path)
+	data, err := bounded.ReadFile(path, maxSmallFile)
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (s *subagents) update(dir string, d *digest, atRest bool) error {
 
 // searchSubagent adds the doubts in a subagent's transcript to those of its session.
 func (d *digest) searchSubagent(path string) error {
-	file, size, err := openTranscript(path)
+	file, size, err := jsonl.Open(path)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (d *digest) searchSubagent(path string) error {
 
 // lastSpoken returns the time of the newest conversation entry near a file's end.
 func lastSpoken(path string) (time.Time, error) {
-	file, size, err := openTranscript(path)
+	file, size, err := jsonl.Open(path)
 	if err != nil {
 		return time.Time{}, err
 	}

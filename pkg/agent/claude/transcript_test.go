@@ -14,6 +14,7 @@ import (
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
+	"github.com/reaper/reaper/pkg/agent/internal/jsonl"
 )
 
 const (
@@ -205,7 +206,7 @@ func TestUnknownShapesAreUnreadable(t *testing.T) {
 		}
 	}
 	s := newSession(t, filler(0, 0))
-	check(t, os.Truncate(s.path, maxTranscript+1))
+	check(t, os.Truncate(s.path, jsonl.MaxFile+1))
 	if got := s.look(0).Skips; agenttest.Verdict(got) != "unreadable" {
 		t.Errorf("past the limit: got %v", got)
 	}

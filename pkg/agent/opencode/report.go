@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"time"
 
+	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -99,10 +99,7 @@ func (r report) checkAge(now time.Time) error {
 }
 
 func readPluginFile[T report | history](path string, into *T) error {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxFile {
-		return fmt.Errorf("%s is larger than the plugin would make it", path)
-	}
-	data, err := os.ReadFile(path)
+	data, err := bounded.ReadFile(path, maxFile)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"time"
 
+	"github.com/reaper/reaper/pkg/card"
 	"github.com/reaper/reaper/pkg/testlab/internal/lab"
 )
 
@@ -45,4 +47,17 @@ func (b *bench) exec() {
 		bare = append(bare, seconds(func() { l.Run("true").WantCode(0) }))
 	}
 	b.report("What exec adds to a resume", 1000*(median(through)-median(bare)), 30, "ms", fmt.Sprintf("to %.1f", 1000*median(bare)))
+}
+
+func (b *bench) status() {
+	const records, trials = 10_000, 21
+	l, _ := b.lab(5)
+	for n := range records {
+		l.Stock(time.Duration(n)*time.Minute, card.Card{Title: fmt.Sprint("Task ", n)})
+	}
+	var times []float64
+	for range trials {
+		times = append(times, seconds(func() { l.Reaper("status").WantCode(0) }))
+	}
+	b.report("status, 10,000 records", 1000*median(times), 300, "ms", "")
 }

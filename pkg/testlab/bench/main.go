@@ -37,6 +37,7 @@ var experiments = []experiment{
 	{"one", true, (*bench).onePark},
 	{"bulk", true, (*bench).bulkPark},
 	{"list", false, (*bench).list},
+	{"status", false, (*bench).status},
 	{"scale", false, (*bench).scale},
 	{"transcript", false, (*bench).transcript},
 	{"rest", false, (*bench).rest},

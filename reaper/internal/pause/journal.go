@@ -10,6 +10,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/pkg/proctree"
 )
 
@@ -67,7 +68,7 @@ func (j *journal) remove() error {
 }
 
 func (j *journal) recover() error {
-	text, err := os.ReadFile(j.path)
+	text, err := bounded.ReadFile(j.path, bounded.Small)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

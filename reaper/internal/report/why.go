@@ -131,7 +131,7 @@ func (x explainer) running(s *model.Live, events []shelf.Event) Explanation {
 	listed := verdict.Describe(x.v.At)
 	e := Explanation{
 		ID: s.ID, Agent: s.Agent, Title: s.Name(), Dir: listed.Dir, Pane: listed.Pane, Target: listed.Target, State: Running,
-		PID: listed.PID, Memory: s.Memory, IdleSince: s.IdleSince().Truncate(time.Second),
+		PID: listed.PID, Memory: s.Memory, IdleSince: s.IdleSince(),
 		Reasons: []Reason{}, LastAttempt: lastAttempt(events, s.Tree[0].Started),
 	}
 	for _, skip := range verdict.Reasons {

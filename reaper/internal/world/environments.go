@@ -3,13 +3,11 @@ package world
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"os"
 	"slices"
-	"syscall"
 	"time"
 
+	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pressure"
 	"github.com/reaper/reaper/reaper/internal/environ"
@@ -92,15 +90,6 @@ func (environments) LookPath(program string, env []string) string {
 const maxScript = 256 << 10
 
 func (environments) Script(path string) (string, error) {
-	// A named pipe must neither hold up a survey, nor lose its text to one.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxScript {
-		return "", fmt.Errorf("%s is not a file of %d KiB at most", path, maxScript>>10)
-	}
-	text, err := io.ReadAll(file)
+	text, err := bounded.ReadFile(path, maxScript)
 	return string(text), err
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	contrib "github.com/reaper/reaper/contrib/launchd"
+	"github.com/reaper/reaper/internal/bounded"
 )
 
 const (
@@ -96,11 +97,11 @@ func (l *launchd) Install(ctx context.Context, o Options) error {
 	if err := l.unload(ctx); err != nil {
 		return err
 	}
-	earlier, _ := os.ReadFile(l.log) // there is none the first time
+	earlier, _ := bounded.ReadFile(l.log, bounded.Small) // there is none the first time
 	if err := l.start(ctx, d); err != nil {
 		// Left to retry, it could begin to park long after the user was told that it failed.
 		err = errors.Join(err, l.unload(ctx))
-		log, _ := os.ReadFile(l.log)
+		log, _ := bounded.ReadFile(l.log, bounded.Small)
 		return startError(err, strings.TrimPrefix(string(log), string(earlier)))
 	}
 	return nil

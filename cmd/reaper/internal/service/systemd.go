@@ -11,6 +11,7 @@ import (
 	"time"
 
 	contrib "github.com/reaper/reaper/contrib/systemd"
+	"github.com/reaper/reaper/internal/bounded"
 )
 
 const (
@@ -105,7 +106,7 @@ func (s *systemd) writeUnit(b bus, c command) error {
 		return err
 	}
 	// A copy of the package's unit would hide the package's later upgrades.
-	if packaged, err := os.ReadFile(s.packagedUnit); err == nil && string(packaged) == contrib.Unit {
+	if packaged, err := bounded.ReadFile(s.packagedUnit, bounded.Small); err == nil && string(packaged) == contrib.Unit {
 		return removeFile(filepath.Join(dir, unitName))
 	}
 	return writeFile(filepath.Join(dir, unitName), contrib.Unit)

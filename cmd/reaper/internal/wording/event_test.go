@@ -17,6 +17,7 @@ func TestEvent(t *testing.T) {
 		`"kind":"park","trigger":"pressure","result":"parked","idle_seconds":600,` + api + `,` + short + `,` + freed: "parked api (work:2.0): memory was low (900 MiB of 8.0 GiB free in agents.slice), idle for 10m; freed 300 MiB",
 		`"kind":"park","trigger":"pressure","result":"parked","id":"a1",` + freed:                                    "parked a1: memory was short; freed 300 MiB",
 		`"kind":"park","trigger":"schedule","result":"closed",` + api + `,` + freed:                                  "parked api (work:2.0) and closed its pane: on schedule; freed 300 MiB",
+		`"kind":"park","trigger":"pressure","result":"parked","over_limit_bytes":104857600,"id":"a1",` + freed:       "parked a1: over the session limit of 100 MiB; freed 300 MiB",
 		`"kind":"park","result":"failed","detail":"it did not exit",` + api:                                          "could not park api (work:2.0): it did not exit",
 		`"kind":"park","result":"skipped","detail":"it was used",` + api:                                             "called off parking api (work:2.0): it was used",
 		`"kind":"left","skip":[{"code":"draft","detail":"it has text"}],"memory":{"level":"critical"},` + api:        "left api (work:2.0) running: it has text (draft); memory was critical",

@@ -27,6 +27,9 @@ const (
 // errTooLong means that a line exceeds maxLine even with its strings cut.
 var errTooLong = errors.New("a line is too long")
 
+// MaxFile is the size of the largest file that Open takes.
+const MaxFile = 16 << 30
+
 // Open returns a regular file and its size. It does not wait, as it would for a named pipe.
 func Open(path string) (*os.File, int64, error) {
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -36,6 +39,8 @@ func Open(path string) (*os.File, int64, error) {
 	info, err := file.Stat()
 	if err == nil && !info.Mode().IsRegular() {
 		err = fmt.Errorf("%s is not a regular file", path)
+	} else if err == nil && info.Size() > MaxFile {
+		err = fmt.Errorf("%s is over %d GiB", path, MaxFile>>30)
 	}
 	if err != nil {
 		return nil, 0, errors.Join(err, file.Close())
