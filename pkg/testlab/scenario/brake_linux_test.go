@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -62,15 +63,23 @@ func TestStandinBuildWaitsForAPark(t *testing.T) {
 	defer letPark()
 	l.At("chosen", func(lab.Step) { <-goOn })
 
-	// A daemon that is killed leaves nothing paused.
-	daemon := l.Daemon()
-	build.feedUntil("the build to be paused", build.paused)
-	client.WaitFor("reaper paused sh (lab:")
-	daemon.Signal(syscall.SIGKILL)
-	daemon.Wait()
-	l.Until("the build to go on", func() bool { return !build.paused() })
+	// Nothing stays paused by a daemon that is killed, hangs, or is stopped for an upgrade.
+	program := filepath.Join(l.Home, "reaper")
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP, syscall.SIGTERM} {
+		l.Run("cp", filepath.Join(l.Bin, "reaper"), program).WantCode(0)
+		daemon := l.Start(l.Command(program, "run"))
+		l.Run("rm", program).WantCode(0) // as an upgrade does, and the guard must start even so
+		build.feedUntil("the build to be paused", build.paused)
+		client.WaitFor("reaper paused sh (lab:")
+		daemon.Signal(signal)
+		l.Until("the build to go on", func() bool { return !build.paused() })
+		daemon.Signal(syscall.SIGKILL)
+		if log := daemon.Wait().Stderr; strings.Contains(log, "nothing is left to park") {
+			t.Errorf("the pause outlasted %q:\n%s", signal, log)
+		}
+	}
 
-	daemon = l.Daemon()
+	daemon := l.Daemon()
 	build.feedUntil("the build to be paused again", build.paused)
 	l.Until("status to say so", func() bool { return strings.Contains(l.Reaper("status").Stdout, "The brake is on. It paused sh") })
 	letPark()
