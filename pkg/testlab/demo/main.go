@@ -1,4 +1,4 @@
-// Demo shows the real daemon parking stand-in sessions, inside a lab.
+// Demo shows the real daemon parking stand-in sessions and pausing a build, inside a lab.
 package main
 
 import (
@@ -36,7 +36,7 @@ func main() {
 	fmt.Println("The agents in this demo are stand-ins for Claude Code: they draw its screens and")
 	fmt.Println("really hold memory, but call no model. reaper, tmux and the shells are real, and")
 	fmt.Println("sealed off from your own sessions. Building…")
-	if err := lab.Run(demo); err != nil {
+	if err := lab.Run(func(t lab.T) { demo(t); brakeDemo(t) }); err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
 		os.Exit(1)
 	}

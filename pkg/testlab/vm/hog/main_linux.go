@@ -80,11 +80,11 @@ func build() (err error) {
 	if err := hearFrom(crew); err != nil {
 		return err
 	}
-	fmt.Println("rate", float64(*size)/4/time.Since(start).Seconds())
+	fmt.Printf("rate %.0f\n", float64(*size)/4/time.Since(start).Seconds())
 	if err := hearFrom(crew); err != nil {
 		return err
 	}
-	fmt.Println("full", time.Since(start).Seconds())
+	fmt.Printf("full %.1f\n", time.Since(start).Seconds())
 	time.Sleep(*hold)
 	for _, w := range crew {
 		if err := errors.Join(w.orders.Close(), w.Wait()); err != nil {
