@@ -34,6 +34,7 @@ type experiment struct {
 
 var experiments = []experiment{
 	{"react", false, (*bench).reaction},
+	{"brake", false, (*bench).brake},
 	{"one", true, (*bench).onePark},
 	{"bulk", true, (*bench).bulkPark},
 	{"list", false, (*bench).list},

@@ -32,7 +32,7 @@ func (b *bench) reaction() {
 		times = append(times, screen.Await("exit").Sub(crossed).Seconds())
 		victim.WaitRecord("parked")
 	}
-	b.report("Line crossed → first key, 50 sessions", slices.Max(times), 1, "s", fmt.Sprintf("worst of %d; median %.2f", trials, median(times)))
+	b.report("Line crossed → first key, 50 sessions", slices.Max(times), 0.3, "s", fmt.Sprintf("worst of %d; median %.2f", trials, median(times)))
 }
 
 // onePark times parks and bare exits in turn, each from the echo of /exit.
