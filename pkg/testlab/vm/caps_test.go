@@ -154,26 +154,29 @@ func TestStandinCapOfAContainer(t *testing.T) {
 	g := New(t, lab.WithServerUnder("systemd-run", "--user", "--scope", "-p", "MemoryMax=400M",
 		"/usr/bin/unshare", "--map-current-user", "--keep-caps", "--cgroup", "--mount",
 		"/bin/sh", "-c", strings.ReplaceAll(enter, "mount ", "/usr/bin/mount "), "sh"))
-	g.wantParkedFromAPane("(/)")
+	g.wantParkedFromAPane(t, "(/)")
 }
 
 // The job boots again for this one, and makes the cgroup: on cgroup v1 a user cannot.
 func TestStandinCapOfCgroupV1(t *testing.T) {
 	g := New(t, lab.WithServerUnder("sh", "-c",
 		`echo $$ >/sys/fs/cgroup/memory/agents/cgroup.procs && XDG_RUNTIME_DIR=/none exec "$@"`, "sh"))
-	g.wantParkedFromAPane("(/agents)")
+	g.wantParkedFromAPane(t, "(/agents)")
 }
 
 // wantParkedFromAPane runs the daemon inside the tmux server's cap of 400 MiB.
-func (g *Guest) wantParkedFromAPane(scope string) {
-	g.t.Helper()
+// A build there fits only if it waits for a park, and its pane has no scope to freeze.
+func (g *Guest) wantParkedFromAPane(t *testing.T, scope string) {
+	t.Helper()
 	idle := g.Holding(100, lab.Launch{})
 	daemon := g.Shell(lab.Bash)
 	daemon.Run("reaper run")
 	daemon.WaitFor("watching")
-	g.grow(170, 100)
+	g.WaitReady(idle)
+	g.fastBuild(300).WaitFor("status 0")
 	idle.WaitParked()
 	daemon.WaitFor("memory is ok again " + scope)
+	wantText(t, daemon.Screen(), "paused hog")
 	fmt.Println(daemon.Screen())
 }
 
