@@ -48,17 +48,19 @@ func Guard() error {
 	go serveTraces(traces)
 
 	var holds []hold
-	var silence <-chan time.Time // an idle guard waits for ever
-	for listening := true; listening; {
+	var tick <-chan time.Time // an idle guard waits for ever
+	// Silence is counted in ticks, so that a stall of the whole machine is not held against the owner.
+	for listening, silence := true, time.Duration(0); listening && silence < lease; tick = time.After(RenewEvery) {
 		var m message
 		select {
 		case m, listening = <-messages:
-		case <-silence:
-			listening = false
+			silence = 0
+		case <-tick:
+			silence += RenewEvery
 		case <-ended:
 			listening = false
 		}
-		if silence = time.After(lease); m.Hold != (hold{}) {
+		if m.Hold != (hold{}) {
 			holds = append(holds, m.Hold)
 		} else if m.Trace != nil {
 			traces <- m.Trace
