@@ -51,9 +51,10 @@ type Brake struct {
 	growth     growth
 	// knownAt is when growth was last true to life. A pause keeps it so.
 	knownAt time.Time
-	// paused are the jobs of the present stretch, and held their processes.
-	paused []Job
-	held   map[proctree.ID]Method
+	// paused are the jobs of the present stretch, growing the same with their growers, and held their processes.
+	paused  []Job
+	growing []job
+	held    map[proctree.ID]Method
 	// marked holds the former oom_score_adj of each process that was given a higher one.
 	marked map[proctree.ID]int
 	// dying were ended, and have yet to give their memory back.
@@ -159,7 +160,7 @@ func (b *Brake) look(ctx context.Context, outlook *Outlook, orders orders) {
 func (b *Brake) act(orders orders, jobs []job) {
 	b.pause(orders.pause, jobs)
 	// What is paused does no harm. What could not be is treated as if parks were no help.
-	jobs = slices.DeleteFunc(jobs, func(j job) bool { return !j.pane.listed() || !slices.ContainsFunc(j.growers, b.running) })
+	jobs = slices.DeleteFunc(jobs, func(j job) bool { return !slices.ContainsFunc(j.growers, b.running) })
 	for _, scope := range orders.end {
 		if b.end(scope, within(scope, jobs)) {
 			return
@@ -227,6 +228,9 @@ func (b *Brake) pauseFor(scope pressure.Scope, jobs []job) error {
 		if err != nil {
 			return err
 		}
+		if method != "" {
+			b.growing = append(b.growing, j)
+		}
 		if described := j.describe(method); method != "" && !slices.ContainsFunc(slices.Concat(b.paused, fresh), described.same) {
 			fresh = append(fresh, described)
 		}
@@ -241,6 +245,9 @@ func (b *Brake) pauseFor(scope pressure.Scope, jobs []job) error {
 }
 
 func (b *Brake) release(why Reason) {
+	if why != RoomMade && why != TurnedOff {
+		b.mark(b.growing) // once they run, the kernel may be quicker than the next look
+	}
 	b.fail(b.pauser.Release(why == RoomMade)) // the build may then be far from done
 	b.growth.carry(b.held, time.Now())
 	lasted := b.controller.disengage(time.Now())
@@ -248,7 +255,7 @@ func (b *Brake) release(why Reason) {
 		b.knownAt = time.Now()
 		b.report(Event{Kind: Released, Why: why, Lasted: lasted, Jobs: b.paused})
 	}
-	b.paused = nil
+	b.paused, b.growing = nil, nil
 	clear(b.held)
 }
 

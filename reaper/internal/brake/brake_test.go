@@ -222,6 +222,22 @@ func TestWhenParkingIsNotEnough(t *testing.T) {
 			}
 		})
 	})
+	bubble(t, "they are marked before a pause ends, though tmux is starved", func(t *testing.T, f *fake) {
+		f.shell()
+		f.surveyed()
+		f.idle, f.tmuxTakes = 16*mib, time.Hour
+		shell := f.shell()
+		shell.Started = time.Now()
+		build, score := f.command(shell, "build").grows(2*gib, 4*gib), 0
+		f.brake.report = func(e Event) {
+			if e.Kind == Released {
+				f.with(func() { score = build.oomScore })
+			}
+		}
+		if f.run(t, 4*time.Second); score != firstToDie {
+			t.Errorf("it went on with the score %d", score)
+		}
+	})
 	for _, limit := range []time.Duration{0, time.Minute} {
 		bubble(t, fmt.Sprint("the last resort, with a limit of ", limit), func(t *testing.T, f *fake) {
 			f.outlook.Settings = Settings{Limit: limit, LastResort: true}

@@ -52,8 +52,9 @@ func (b *Brake) end(scope pressure.Scope, jobs []job) (ending bool) {
 		return true
 	}
 	// One rise may be old news, and a job that has stopped growing is no runaway.
+	// A pane that tmux has yet to list may have opted out.
 	jobs = slices.DeleteFunc(jobs, func(j job) bool {
-		return !slices.ContainsFunc(j.growers, func(p grower) bool { return p.rises > 1 && time.Since(p.grewAt) < lead })
+		return !j.pane.listed() || !slices.ContainsFunc(j.growers, func(p grower) bool { return p.rises > 1 && time.Since(p.grewAt) < lead })
 	})
 	var held int64
 	for _, j := range jobs {

@@ -98,7 +98,8 @@ type prospects struct {
 
 func (d *daemon) prospects() prospects {
 	v, p := d.pass.last, prospects{settings: d.w.Settings, graceUntil: d.pace.GraceUntil()}
-	for _, s := range d.parks.pool.Leaving(time.Now()) {
+	// A park that is overdue counts too: it may be the build that has starved it.
+	for _, s := range slices.Concat(d.parks.pool.Running(), d.parks.pool.Leaving(time.Now())) {
 		if !slices.Contains(d.braking.gone, s) {
 			p.leaving = append(p.leaving, s.Group())
 		}
