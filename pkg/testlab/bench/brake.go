@@ -34,8 +34,6 @@ func (b *bench) brake() {
 		b.Fatalf("the fill needs 12 GiB of memory to be available")
 	}
 	l.InstallHog()
-	l.Set("pressure.idle", "0")
-	l.Set("pressure.host_idle", "0")
 	sessions := make([]*lab.Agent, fillSessions)
 	var all []fillTrial
 	var rates []float64
@@ -57,15 +55,17 @@ func (b *bench) brake() {
 func (b *bench) fill(l *lab.Lab) (trial fillTrial) {
 	hog := strings.Fields(fmt.Sprintf("hog -size %d -workers 2 -rate 4096 -huge -hold 0s", fillMiB))
 	wall := l.RaiseLines(fillRoom, laptopParks-laptopRefuses) - laptopRefuses
+	arm(l, "off", "1h")
 	pane, daemon := l.Shell(lab.Bash), l.Daemon()
 	waitEligible(l, fillSessions)
 
 	// A virtual machine is slow to supply a page, unless it was freed a moment ago.
-	daemon.Signal(syscall.SIGSTOP)
 	for range 2 {
 		l.Run(hog[0], hog[1:]...).WantCode(0)
 	}
-	daemon.Signal(syscall.SIGCONT)
+	arm(l, "30s", "0")
+	daemon.Signal(syscall.SIGHUP)
+	daemon.WaitLog("idle for 0s")
 	output, began := l.WriteFile("fill.log", ""), time.Now()
 	pane.Run(fmt.Sprintf("%s >%s; echo status $? >>%[2]s", strings.Join(hog, " "), output))
 
@@ -79,9 +79,17 @@ func (b *bench) fill(l *lab.Lab) (trial fillTrial) {
 		b.Fatalf("the fill failed:\n%s", said)
 	}
 	trial.pastWall, trial.paused = float64(wall-least)/(1<<20), daemon.Metric("reaper_brake_seconds_total")
-	b.Logf("%s", daemon.Stop().WantCode(0).Stderr)
+	if log := daemon.Stop().WantCode(0).Stderr; trial.pastWall > 0 {
+		b.Logf("%s", log)
+	}
 	trial.parking = parkingTime(shelf.At(l.StateDir).Events(), began).Seconds()
 	return trial
+}
+
+func arm(l *lab.Lab, brake, idle string) {
+	l.Set("pressure.brake", brake)
+	l.Set("pressure.idle", idle)
+	l.Set("pressure.host_idle", idle)
 }
 
 // parkingTime is how long, since a time, at least one park was under way.

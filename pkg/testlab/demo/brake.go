@@ -18,7 +18,7 @@ func brakeDemo(t lab.T) {
 	l.InstallHog()
 	l.Set("pressure.idle", "0")
 	l.Set("pressure.host_idle", "0")
-	for _, name := range []string{"search", "reports", "mobile"} {
+	for _, name := range []string{"search", "reports", "mobile", "website"} {
 		l.Claude(lab.Launch{Flags: []string{"--name", name}, Env: []string{"STANDIN_HOLD_MIB=300"}})
 	}
 	pane := l.Open(lab.Window{Name: "build"})

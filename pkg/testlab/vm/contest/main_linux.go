@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -85,9 +86,15 @@ func (a *arena) reset() {
 		if i == idleSessions {
 			launch.State = lab.Busy
 		}
+		a.sessions[i] = nil
 		group.Go(func() { a.sessions[i] = a.Claude(launch) })
+		if lab.Real() && i%2 == 1 { // one for each CPU
+			group.Wait()
+		}
 	}
-	group.Wait()
+	if group.Wait(); slices.Contains(a.sessions[:], nil) {
+		a.t.Fatalf("not every session started")
+	}
 }
 
 // defend starts what the user must start. stop returns the time for which reaper paused the build, and its log.
