@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/reaper/reaper/internal/unwritable"
 )
 
 // ErrLocked means that another process holds the lock.
@@ -123,7 +125,7 @@ func (s Shelf) lock(ctx context.Context, wait time.Duration, files ...lockFile) 
 
 func (s Shelf) take(ctx context.Context, wait time.Duration, file lockFile) (*flock.Flock, error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return nil, unwritable(s.dir, err)
+		return nil, unwritable.Wrap(s.dir, err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
@@ -141,7 +143,7 @@ func (s Shelf) take(ctx context.Context, wait time.Duration, file lockFile) (*fl
 		case errors.Is(err, context.DeadlineExceeded):
 			return nil, fmt.Errorf("%w (%s)", ErrLocked, file.path)
 		case !locked:
-			return nil, unwritable(file.path, err)
+			return nil, unwritable.Wrap(file.path, err)
 		// Its last holder may have removed the file between the open and the lock.
 		case !file.transient || isAt(lock.Stat, file.path):
 			return lock, nil

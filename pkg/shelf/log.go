@@ -11,6 +11,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/reaper/reaper/internal/unwritable"
 )
 
 // logLimit is the size at which a log is moved aside, in place of the one before.
@@ -37,7 +39,7 @@ func (s Shelf) Append(event Event) error {
 		return err
 	}
 	defer unlock()
-	return unwritable(path, appendLine(path, line))
+	return unwritable.Wrap(path, appendLine(path, line))
 }
 
 func appendLine(path string, line []byte) error {

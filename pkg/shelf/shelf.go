@@ -34,6 +34,7 @@ import (
 
 	"github.com/reaper/reaper/internal/bounded"
 	"github.com/reaper/reaper/internal/units"
+	"github.com/reaper/reaper/internal/unwritable"
 )
 
 // Shelf is a state folder. Nothing is created until something is written.
@@ -155,7 +156,7 @@ func replace(path string, data []byte) error {
 	if len(data) > bounded.Small {
 		return fmt.Errorf("%s would hold %s, and the limit is %s", path, units.Size(int64(len(data))), units.ExactSize(bounded.Small))
 	}
-	return unwritable(path, replaceFrom(path, bytes.NewReader(data)))
+	return unwritable.Wrap(path, replaceFrom(path, bytes.NewReader(data)))
 }
 
 // replaceFrom goes around renameio.WriteFile, which keeps an old file's mode.

@@ -8,20 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/reaper/reaper/internal/unwritable"
 )
 
 // ErrUnwritable means that the state folder is full or read-only.
-var ErrUnwritable = errors.New("cannot write")
-
-// unwritable words such an error the same way each time, without a temporary file's name.
-func unwritable(path string, err error) error {
-	for _, cause := range []error{syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.EACCES, syscall.EPERM} {
-		if errors.Is(err, cause) {
-			return fmt.Errorf("%w %s: %w", ErrUnwritable, path, cause)
-		}
-	}
-	return err
-}
+var ErrUnwritable = unwritable.Err
 
 // spareRoots may have room when the state folder has none. They do not depend on the
 // environment, which the daemon does not share with the commands.

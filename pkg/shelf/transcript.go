@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/reaper/reaper/internal/unwritable"
 	"github.com/reaper/reaper/pkg/agent"
 )
 
@@ -175,7 +176,7 @@ func duplicate(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	return unwritable(to, replaceFrom(to, source))
+	return unwritable.Wrap(to, replaceFrom(to, source))
 }
 
 // update makes to a copy of from. Where from has only grown since the last copy,

@@ -84,7 +84,9 @@ func (d *daemon) act(ctx context.Context, short []pressure.Scope, scheduled bool
 	case len(jobs) > 0:
 		d.start(ctx, jobs)
 	case !d.parks.pool.Busy():
-		d.log.nothingToPark(short, verdicts)
+		if len(d.parks.tried) == 0 { // or some sessions have no verdict
+			d.log.nothingToPark(short, verdicts)
+		}
 		if scheduled && !d.DryRun {
 			d.endBatch(ctx, batch{trigger: shelf.Schedule})
 		}

@@ -2,6 +2,7 @@ package environ
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/reaper/reaper/internal/unwritable"
 	"github.com/reaper/reaper/reaper/internal/secret"
 )
 
@@ -106,4 +108,11 @@ func TestSecretsLastWhileEitherHomeDoes(t *testing.T) {
 	tmux("kill-server")
 	want("crash", e)
 	want("logout", Environment{Lasting: e.Lasting})
+}
+
+func TestAFolderThatCannotBeWrittenIsToldAsSuch(t *testing.T) {
+	err := Store{StateDir: "/sys/reaper"}.Save(t.Context(), "key", Environment{}, "")
+	if !errors.Is(err, unwritable.Err) {
+		t.Errorf("got %v", err)
+	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/reaper/reaper/internal/bounded"
+	"github.com/reaper/reaper/internal/unwritable"
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/tmuxctl"
 )
@@ -85,7 +86,7 @@ func (s Store) Save(ctx context.Context, key string, e Environment, socket strin
 	}
 	data, err := json.Marshal(stored)
 	if err == nil {
-		err = write(s.path(key), data)
+		err = unwritable.Wrap(s.path(key), write(s.path(key), data))
 	}
 	if err != nil && !s.Has(key) { // nothing would lead to them
 		return errors.Join(err, stored.forgetSecrets(ctx, key))

@@ -81,6 +81,8 @@ func Run(ctx context.Context, w *world.World, j *Job) Outcome {
 	if err == nil {
 		o.Record, err = j.attempt(context.WithoutCancel(ctx), w)
 		unlock()
+	} else if errors.Is(err, shelf.ErrUnwritable) {
+		backOff(ctx, w, j.Live, err)
 	}
 
 	o.Err, event.Seconds = err, time.Since(start).Seconds()
