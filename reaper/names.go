@@ -63,7 +63,7 @@ const (
 	NoModel     = cards.NoModel     // renews only what costs nothing
 )
 
-// Here, as a query, names the session in the tmux pane that this process runs in.
+// Here is the query that names the session in the tmux pane that this process runs in.
 const Here = survey.Here
 
 // MaxMessage is the most bytes that Send takes.

@@ -18,7 +18,7 @@ func TestASessionIsNamedByItsPaneAsThatStandsNow(t *testing.T) {
 	a.WaitParked()
 
 	old := a.Format("#S:#I.#P")
-	l.Tmux("move-window", "-d", "-s", a.Pane.ID, "-t", a.Format("#S")+":42")
+	l.Tmux("move-window", "-d", "-s", a.ID, "-t", a.Format("#S")+":42")
 	target := a.Format("#S:#I.#P")
 	l.wantText("status", l.Reaper("status").Stdout, target, "1 session parked")
 	l.Reaper("wake", old).WantCode(1)
@@ -57,5 +57,5 @@ func TestADryRunOfParkListsWhatWouldGo(t *testing.T) {
 	a.Become(lab.Draft)
 	l.wantText("the refusal", l.Reaper("park", "--dry-run", a.SessionID).WantCode(1).Stderr, "draft")
 	l.wantText("list", l.Reaper("list").Stdout, "clear the input box")
-	l.wantText("why", l.Reaper("why", a.Pane.ID).WantCode(0).Stdout, "clear the input box")
+	l.wantText("why", l.Reaper("why", a.ID).WantCode(0).Stdout, "clear the input box")
 }

@@ -111,7 +111,7 @@ func TestSecretsLastWhileEitherHomeDoes(t *testing.T) {
 }
 
 func TestAFolderThatCannotBeWrittenIsToldAsSuch(t *testing.T) {
-	err := Store{StateDir: "/sys/reaper"}.Save(t.Context(), "key", Environment{}, "")
+	err := Store{StateDir: "/sys/reaper"}.Save(t.Context(), "key", Capture(nil, nil, nil), "")
 	if !errors.Is(err, unwritable.Err) {
 		t.Errorf("got %v", err)
 	}
