@@ -66,6 +66,9 @@ const (
 // Here is the query that names the session in the tmux pane that this process runs in.
 const Here = survey.Here
 
+// Eligible is the Verdict of the Holding that a shortage would free.
+const Eligible = model.Eligible
+
 // MaxMessage is the most bytes that Send takes.
 const MaxMessage = resume.MaxMessage
 
@@ -83,6 +86,8 @@ type (
 	Entry = model.Entry
 	// Holding is the memory that is held for one reason.
 	Holding = model.Holding
+	// Account is all the memory that agents hold.
+	Account = model.Account
 	// Status is how the machine, the daemon and the shelf stand.
 	Status = report.Status
 	// DaemonStatus is the daemon's health.

@@ -97,7 +97,9 @@ func (a *app) printSessions(sessions []reaper.Session, sharedReason string) {
 // printGrowth points out the sessions that may be leaking.
 func (a *app) printGrowth(sessions []reaper.Session) {
 	for _, s := range sessions {
-		if s.Grown > 0 && !s.Freed() {
+		if s.Grown > 0 && s.InBackground {
+			a.out.Say("\n%s has kept growing while idle, by %s.", s.Name(), units.Size(s.Grown))
+		} else if s.Grown > 0 && !s.Freed() {
 			a.out.Say("\n%s has kept growing while idle, by %s. Parking frees that; pressure.session_limit does so unasked.", s.Name(), units.Size(s.Grown))
 		}
 	}
@@ -107,7 +109,9 @@ func (a *app) printGrowth(sessions []reaper.Session) {
 func (a *app) printRemedies(sessions []reaper.Session) {
 	var shown agent.Skips
 	for _, s := range sessions {
-		shown.Merge(s.Skip[:min(len(s.Skip), 1)])
+		if !s.InBackground { // its verdict has the remedy
+			shown.Merge(s.Skip[:min(len(s.Skip), 1)])
+		}
 	}
 	var rows []display.Row
 	for _, skip := range shown.Without(agent.Active, agent.Busy, agent.FirstSight) {

@@ -42,7 +42,7 @@ func (a *app) statusCommand() *cobra.Command {
 		}
 		a.printScopes(status.Scopes)
 		a.out.Say("\n%s", daemonLine(status.Daemon))
-		a.printHeld(status.Held)
+		a.printAccount(status.Account)
 		a.printParked(status.Parked, *all)
 		a.out.Say("\n%s", weekLine(status.Week))
 		return nil
@@ -51,11 +51,12 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 type statusJSON struct {
-	Scopes []scopeJSON         `json:"scopes"`
-	Daemon reaper.DaemonStatus `json:"daemon"`
-	Held   []reaper.Holding    `json:"held"`
-	Parked []reaper.Parked     `json:"parked"`
-	Week   reaper.Savings      `json:"last_week"`
+	Scopes  []scopeJSON         `json:"scopes"`
+	Daemon  reaper.DaemonStatus `json:"daemon"`
+	Held    []reaper.Holding    `json:"held"`
+	Account reaper.Account      `json:"account"`
+	Parked  []reaper.Parked     `json:"parked"`
+	Week    reaper.Savings      `json:"last_week"`
 }
 
 // scopeJSON has null for a size that the kernel does not give.
@@ -83,7 +84,7 @@ func newStatusJSON(status reaper.Status) statusJSON {
 			j.RefuseBelow = &s.RefuseBelow
 		}
 	}
-	return statusJSON{scopes, status.Daemon, status.Held, status.Parked, status.Week}
+	return statusJSON{scopes, status.Daemon, status.Held, status.Account, status.Parked, status.Week}
 }
 
 func shortStatus(status reaper.Status) string {
@@ -179,19 +180,6 @@ func daemonLine(d reaper.DaemonStatus) string {
 }
 
 const pausedLine = `Automatic parking is off; "reaper auto on" turns it back on.`
-
-func (a *app) printHeld(held []reaper.Holding) {
-	if len(held) == 0 {
-		return
-	}
-	rows := make([]display.Row, len(held))
-	for i, h := range held {
-		rows[i].Cells = []display.Cell{{Text: units.Size(h.Memory)}, {Text: fmt.Sprint(h.Sessions)}, {Text: h.Verdict}}
-	}
-	fmt.Fprintln(a.out)
-	a.out.Table([]display.Column{{Title: "HELD", Right: true}, {Title: "SESSIONS", Right: true}, {Title: "IF MEMORY RAN LOW"}}, rows)
-	a.out.Say(`"reaper why --all" names them, and says what to do`)
-}
 
 // newestShown keeps status to about a screen.
 const newestShown = 10

@@ -57,6 +57,26 @@ groups:
           summary: "Builds keep being paused on {{ $labels.instance }}"
           description: They waited for parks for over 2 minutes in the last hour. A higher park_below or a shorter schedule.idle makes room sooner.
 
+      - alert: ReaperOrphansRemain
+        expr: reaper_agent_memory_bytes{state="orphaned"} > 2^30
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Dead sessions have left over 1 GiB running on {{ $labels.instance }}"
+          description: reaper orphans lists what the daemon may not end unasked, and ends those that you name.
+
+      - alert: ReaperBackgroundHolds
+        expr: |
+          reaper_agent_memory_bytes{state="background"} > 2^30
+            and on (job, instance) reaper_pressure_level > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Background sessions hold over 1 GiB on {{ $labels.instance }}, which is short of memory"
+          description: reaper never parks these. reaper list names them, and says how to stop each.
+
       - alert: ReaperOOMKill
         expr: increase(reaper_oom_kills_total[10m]) > 0
         labels:

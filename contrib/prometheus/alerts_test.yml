@@ -136,6 +136,50 @@ tests:
               summary: Builds keep being paused on box
               description: They waited for parks for over 2 minutes in the last hour. A higher park_below or a shorter schedule.idle makes room sooner.
 
+  - name: ReaperOrphansRemain
+    interval: 1m
+    input_series:
+      - series: reaper_agent_memory_bytes{job="reaper", instance="box", state="orphaned"}
+        values: 2000000000x40
+      - series: reaper_agent_memory_bytes{job="reaper", instance="swept", state="orphaned"}
+        values: 2000000000x3 1000000x36
+      - series: reaper_agent_memory_bytes{job="reaper", instance="swept", state="held"}
+        values: 2000000000x40
+    alert_rule_test:
+      - alertname: ReaperOrphansRemain
+        eval_time: 29m
+        exp_alerts: []
+      - alertname: ReaperOrphansRemain
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {job: reaper, instance: box, state: orphaned, severity: warning}
+            exp_annotations:
+              summary: Dead sessions have left over 1 GiB running on box
+              description: reaper orphans lists what the daemon may not end unasked, and ends those that you name.
+
+  - name: ReaperBackgroundHolds
+    interval: 1m
+    input_series:
+      - series: reaper_agent_memory_bytes{job="reaper", instance="box", state="background"}
+        values: 2000000000x30
+      - series: reaper_pressure_level{job="reaper", instance="box", kind="host", scope="host"}
+        values: 0x9 1x20
+      - series: reaper_agent_memory_bytes{job="reaper", instance="roomy", state="background"}
+        values: 2000000000x30
+      - series: reaper_pressure_level{job="reaper", instance="roomy", kind="host", scope="host"}
+        values: 0x30
+    alert_rule_test:
+      - alertname: ReaperBackgroundHolds
+        eval_time: 15m
+        exp_alerts: []
+      - alertname: ReaperBackgroundHolds
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {job: reaper, instance: box, state: background, severity: warning}
+            exp_annotations:
+              summary: Background sessions hold over 1 GiB on box, which is short of memory
+              description: reaper never parks these. reaper list names them, and says how to stop each.
+
   - name: ReaperOOMKill
     interval: 1m
     input_series:

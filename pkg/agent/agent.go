@@ -15,7 +15,7 @@ type Agent interface {
 	Traits() Traits
 
 	// Identify says what p is to this agent. Every survey asks it about each
-	// process that has a terminal or bears the agent's name, so it must be cheap.
+	// process that has a terminal, leads a session or bears the agent's name, so it must be cheap.
 	Identify(p proctree.Detail) Role
 
 	// Inspect reads all but the screen. What it cannot read is an Unreadable skip.
@@ -132,7 +132,7 @@ const (
 	// Interactive is a session, or a launcher whose direct child is the session.
 	// Where both are Interactive, the launcher is the root of the session's tree.
 	Interactive
-	// Service is shared by many sessions. It is listed and counted on its own,
+	// Service is an agent's own daemon, or a part of one. It is listed and counted on its own,
 	// belongs to no session's tree, and is never signalled.
 	Service
 )
@@ -175,6 +175,11 @@ type Session struct {
 	Skips Skips
 	// Launch is the way back. Its Dir is set even when the rest cannot be.
 	Launch Launch
+	// InBackground is set for an agent's own daemon, its workers, and a process that only
+	// shows them. Skips then says why it is left, and nothing waives that.
+	InBackground bool
+	// Advice is then how its user can free it.
+	Advice string
 	// Servers are the MCP and language servers in its tree, known by how they were started.
 	Servers []proctree.ID
 	// Doubts are the built-in tools and kinds of entry, used since the process

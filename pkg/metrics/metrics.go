@@ -24,7 +24,7 @@ type Metrics struct {
 	brake    brake
 	scopes   latest
 	survey   latest
-	orphans  latest
+	account  latest
 	paused   prometheus.Gauge
 	oomKills atomic.Uint64
 }
@@ -36,9 +36,9 @@ func New(version string) *Metrics {
 	m.events, m.brake = newEvents(register), newBrake(register)
 	m.scopes.descs = []*prometheus.Desc{usedDesc, limitDesc, headroomDesc, parkThresholdDesc, levelDesc}
 	m.survey.descs = []*prometheus.Desc{sessionsDesc, sessionMemoryDesc, parkedDesc, unknownDesc, surveyDurationDesc, lastSurveyDesc}
-	m.orphans.descs = []*prometheus.Desc{orphansDesc, orphanMemoryDesc}
+	m.account.descs = []*prometheus.Desc{agentMemoryDesc, orphansDesc, orphanMemoryDesc}
 	m.SetSurvey(Survey{})
-	m.SetOrphans(nil)
+	m.SetAccount(Account{})
 	m.paused = register.NewGauge(prometheus.GaugeOpts{
 		Name: "reaper_paused", Help: "1 while automatic parking is paused.",
 	})
@@ -49,7 +49,7 @@ func New(version string) *Metrics {
 		Name: "reaper_build_info", Help: "Always 1. The labels name the build.",
 		ConstLabels: prometheus.Labels{"version": validLabel(version), "goversion": runtime.Version()},
 	}).Set(1)
-	m.registry.MustRegister(&m.scopes, &m.survey, &m.orphans, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(&m.scopes, &m.survey, &m.account, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 

@@ -136,7 +136,7 @@ func (c capture) inspect() agent.Session { return Agent{}.Inspect(c.input) }
 func (c capture) view() agent.View { return Agent{}.ReadScreen(c.screen) }
 
 func TestEveryCaptureGetsItsVerdict(t *testing.T) {
-	switched := []string{"after-clear", "after-resume-other", "agent-view", "background-work-after-clear", "2.1.358/cleared", "2.1.358/saving-fails-statusline"}
+	switched := []string{"after-clear", "after-resume-other", "background-work-after-clear", "2.1.358/cleared", "2.1.358/saving-fails-statusline"}
 	inWorktree := []string{"worktree", "exit-confirm-worktree", "2.1.358/mcp-task", "2.1.358/mcp-task-30", "2.1.358/mcp-task-stopped", "2.1.358/worktree-50"}
 	rows := strings.Fields(captured(t, ".", "verdicts.tsv"))
 	if len(rows) == 0 {
@@ -230,7 +230,7 @@ func TestSources(t *testing.T) {
 // Most states show in several places. Each must be enough, since any may lag or change.
 func TestTheRegistryAloneIsEnough(t *testing.T) {
 	for status, want := range map[string]string{
-		`"busy"`: "busy", `"waiting"`: "dialog", `"shell"`: "background", `"idle","parkedJobId":"j"`: "dialog",
+		`"busy"`: "busy", `"waiting"`: "dialog", `"shell"`: "background", `"idle","parkedJobId":"j"`: "background",
 	} {
 		s := newSession(t, filler(0, 0))
 		if s.editRegistry(`"idle"`, status); agenttest.Verdict(s.look(0).Skips) != want {

@@ -35,6 +35,9 @@ func (Agent) Traits() agent.Traits {
 // Identify implements agent.Agent. The registry decides, whatever the program
 // is called. A session that is still asking about trust has no entry yet.
 func (Agent) Identify(p proctree.Detail) agent.Role {
+	if backgroundPart(p) != noPart {
+		return agent.Service
+	}
 	var interactive bool
 	if entry, err := findRegistration(p); err == nil && entry.Entrypoint != "" {
 		interactive = entry.interactive()

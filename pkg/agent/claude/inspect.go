@@ -50,6 +50,9 @@ func (Agent) Inspect(in agent.Input) agent.Session {
 	if len(in.Tree) == 0 {
 		return agent.Session{Skips: agent.Skips{{Code: agent.Unreadable, Detail: "there is no process"}}}
 	}
+	if what := backgroundPart(in.Tree[0]); what != noPart {
+		return inspectBackground(what, in)
+	}
 	l := takeLook(in)
 	rules := children.Rules{Helpers: in.Helpers, FirstCall: l.Digest.FirstMCPCall}
 	configured := l.defaults()
@@ -68,6 +71,11 @@ func (Agent) Inspect(in agent.Input) agent.Session {
 	session.FinalReply, session.Unfinished = l.Digest.Turn.outcome()
 	if l.Digest.halfWritten || l.Digest.problem() != "" || l.transcriptErr != nil {
 		session.FinalReply, session.Unfinished = "", "the transcript could not be read to its end"
+	}
+	if l.entry.ParkedJobID != "" {
+		// The conversation that it names is an old copy, and no way back.
+		session.InBackground, session.Advice = true, closeView
+		return session
 	}
 	if l.conversation.ID == "" {
 		return session
@@ -169,7 +177,8 @@ func (l *look) objections(hasChildren bool) agent.Skips {
 	}
 	switch {
 	case l.entry.ParkedJobID != "":
-		skips.Add(agent.Dialog, "its conversation has moved to the agents list")
+		skips.Add(agent.Background, "its conversation has moved to Claude Code's daemon, as %s, and goes on if you close this pane", jobName(l.entry.ParkedJobID))
+		return skips
 	case l.entry.Status == "waiting":
 		skips.Add(agent.Dialog, "it is waiting for an answer")
 	case l.entry.Status == "shell":

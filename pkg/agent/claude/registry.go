@@ -52,6 +52,11 @@ type registration struct {
 	BridgeSessionID string `json:"bridgeSessionId,omitzero"`
 	ParkedJobID     string `json:"parkedJobId,omitzero"`
 
+	// A background worker has these. It is unwatched while no terminal shows it.
+	JobID     string `json:"jobId,omitzero"`
+	Spare     bool   `json:"spare,omitzero"`
+	Unwatched bool   `json:"unwatched,omitzero"`
+
 	home string
 }
 

@@ -35,7 +35,8 @@ func (a Agent) Inspect(in agent.Input) agent.Session {
 	tree := withoutLauncher(in.Tree)
 	s.Servers = children.Rules{}.Servers(tree)
 	if a.Identify(in.Tree[0]) == agent.Service {
-		s.Title = "Codex's shared daemon"
+		s.Title, s.InBackground = "Codex's shared daemon", true
+		s.Advice = "start Codex with `--no-daemon`, so that each session can be parked"
 		s.Skips.Add(agent.Unsupported, "it serves every Codex that was started without --no-daemon, and reaper never stops it")
 		return s
 	}

@@ -59,8 +59,8 @@ func TestStandinFleetFillsTheDashboard(t *testing.T) {
 	roomy.idle.Resume()
 	p.waitFor(`sum(reaper_resumes_total)`, 1)
 
-	// Nothing failed, grew or was refused, and nothing here decides whether the kernel kills.
-	mayBeZero := []string{"Failed parks", "OOM kills", "Commands refused", "Time paused by the brake", "Ended as the last resort"}
+	// Nothing failed, grew, died or was refused, and nothing here decides whether the kernel kills.
+	mayBeZero := []string{"Failed parks", "OOM kills", "Commands refused", "Time paused by the brake", "Ended as the last resort", "Orphans", "Freed from orphans"}
 	for _, panel := range dashboardPanels(t) {
 		for _, target := range panel.Targets {
 			for _, instance := range []string{".*", short.daemon.ServedAt(), roomy.daemon.ServedAt()} {

@@ -13,6 +13,8 @@ import (
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/orphans"
+	"github.com/reaper/reaper/reaper/internal/policy"
+	"github.com/reaper/reaper/reaper/internal/survey"
 )
 
 // sweeper is the daemon's work on what dead sessions leave.
@@ -52,7 +54,7 @@ func (d *daemon) sweep(ctx context.Context) {
 		}
 		return func() {
 			d.sweeper.busy = false
-			d.countOrphans(found, endings)
+			d.reckon(v, found, endings)
 			d.logEndings(endings)
 			if d.DryRun && !d.paused {
 				d.logWouldEnd(overdue)
@@ -64,7 +66,8 @@ func (d *daemon) sweep(ctx context.Context) {
 	})
 }
 
-func (d *daemon) countOrphans(found []model.Orphan, endings []orphans.Ending) {
+// reckon tells Prometheus of all that agents hold, now that a sweep is over.
+func (d *daemon) reckon(v *survey.Survey, found []model.Orphan, endings []orphans.Ending) {
 	ended := map[int]bool{}
 	for _, e := range endings {
 		ended[e.PID] = e.Err == nil
@@ -75,7 +78,8 @@ func (d *daemon) countOrphans(found []model.Orphan, endings []orphans.Ending) {
 			left = append(left, metrics.Orphan{Kind: string(o.Kind), Memory: o.Memory})
 		}
 	}
-	d.Metrics.SetOrphans(left)
+	a := model.Reckon(policy.Eligibility(v.Sessions, d.w.Settings, v.At), found)
+	d.Metrics.SetAccount(metrics.Account{Parkable: a.Parkable, Held: a.Held, Background: a.Background, Orphans: left})
 }
 
 func (d *daemon) logEndings(endings []orphans.Ending) {

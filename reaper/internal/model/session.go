@@ -50,6 +50,8 @@ type Session struct {
 	// Window says why the window of a session that is to be parked is closed, or stays.
 	Window string `json:"window,omitempty"`
 
+	// InBackground is set for an agent's own daemon, its workers and its views.
+	InBackground bool `json:"in_background,omitempty"`
 	// OverLimit is pressure.session_limit, if the session holds more.
 	OverLimit int64 `json:"over_limit_bytes,omitempty"`
 	// Grown is what it has gained while idle, if it has kept growing.

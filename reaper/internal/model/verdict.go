@@ -43,14 +43,15 @@ type Verdict struct {
 func (v *Verdict) Describe(now time.Time) Session {
 	s := Session{
 		ID: v.ID, Agent: v.Agent, PID: v.Process.PID, Dir: v.Launch.Dir, Title: v.Title,
-		IdleSeconds: int64(max(now.Sub(v.IdleSince()), 0) / time.Second),
-		Memory:      v.Memory,
-		Action:      ActionSkip,
-		Skip:        append(agent.Skips{}, v.Reasons...),
-		Resume:      ResumeCommand(v.Launch),
-		Window:      v.Why,
-		Grown:       v.Grown,
-		short:       v.Short,
+		IdleSeconds:  int64(max(now.Sub(v.IdleSince()), 0) / time.Second),
+		Memory:       v.Memory,
+		Action:       ActionSkip,
+		Skip:         append(agent.Skips{}, v.Reasons...),
+		Resume:       ResumeCommand(v.Launch),
+		Window:       v.Why,
+		InBackground: v.InBackground,
+		Grown:        v.Grown,
+		short:        v.Short,
 	}
 	if v.Pane != nil {
 		s.Pane, s.Target = v.Pane.ID, v.Pane.Target
@@ -70,6 +71,9 @@ func (v *Verdict) Describe(now time.Time) Session {
 	return s
 }
 
+// Eligible is the verdict on a session that nothing would keep from being parked in a shortage.
+const Eligible = "eligible"
+
 // Holding is the memory that is held for one reason.
 type Holding struct {
 	// Verdict is a skip code, or "eligible".
@@ -82,7 +86,7 @@ type Holding struct {
 func Holdings(verdicts []*Verdict) []Holding {
 	held := []Holding{}
 	for _, v := range verdicts {
-		reason := "eligible"
+		reason := Eligible
 		if len(v.Reasons) > 0 {
 			reason = string(v.Reasons[0].Code)
 		}

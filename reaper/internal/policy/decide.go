@@ -224,6 +224,7 @@ func (r Rules) explainWait(v *model.Verdict, short []pressure.Scope) {
 		after = min(after, r.neededAfter(v, scope))
 	}
 	switch idle := r.idle(v); {
+	case v.InBackground:
 	case idle < r.doubtedFor(v) && r.doubtedFor(v) == model.Never:
 		v.Reasons.Add(agent.Active, "%s; it waits for the schedule, which is off", v.Doubt())
 	case idle < r.doubtedFor(v):

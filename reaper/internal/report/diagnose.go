@@ -54,7 +54,7 @@ func Diagnose(ctx context.Context, w *world.World, query string) ([]Finding, err
 		}
 		sessions = []*model.Live{found.Live}
 	}
-	findings := slices.Concat(checkTmux(ctx, v), checkShells(v), checkMemory(w, v), checkBrake(w, v), checkShelf(w), checkPeers(w, v), checkUnknowns(v), checkGrowth(v), checkHolds(v))
+	findings := slices.Concat(checkTmux(ctx, v), checkShells(v), checkMemory(w, v), checkBrake(w, v), checkShelf(w), checkPeers(w, v), checkUnknowns(v), checkGrowth(v), checkOrphans(w, v), checkHolds(v))
 	for _, s := range sessions {
 		findings = append(findings, checkSession(ctx, w, s)...)
 	}
@@ -213,7 +213,7 @@ func checkHolds(v *survey.Survey) (findings []Finding) {
 
 // examples returns one session of each agent and version: the one with the least in its way.
 func examples(v *survey.Survey) []*model.Live {
-	sessions := slices.SortedFunc(slices.Values(v.Sessions), func(a, b *model.Live) int {
+	sessions := slices.SortedFunc(slices.Values(v.Where(func(s *model.Live) bool { return !s.InBackground })), func(a, b *model.Live) int {
 		return cmp.Or(cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.Version, b.Version), cmp.Compare(len(a.Skips), len(b.Skips)))
 	})
 	return slices.CompactFunc(sessions, func(a, b *model.Live) bool { return a.Agent == b.Agent && a.Version == b.Version })
@@ -222,7 +222,7 @@ func examples(v *survey.Survey) []*model.Live {
 // checkSession says whether the agent's files and screen are in a form that reaper knows.
 func checkSession(ctx context.Context, w *world.World, s *model.Live) []Finding {
 	const newer = "if the agent has been updated, update reaper; until then such sessions are left running"
-	if len(s.Skips) > 0 && s.Skips[0].Code == agent.Unsupported {
+	if len(s.Skips) > 0 && (s.InBackground || s.Skips[0].Code == agent.Unsupported) {
 		return []Finding{{s.Agent, Warning, s.Name() + " is counted, and never parked", s.Skips[0].Detail}}
 	}
 	unknown := Warning

@@ -13,6 +13,7 @@ import (
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/pressure"
 	"github.com/reaper/reaper/reaper/internal/model"
+	"github.com/reaper/reaper/reaper/internal/orphans"
 	"github.com/reaper/reaper/reaper/internal/policy"
 	"github.com/reaper/reaper/reaper/internal/reconcile"
 	"github.com/reaper/reaper/reaper/internal/survey"
@@ -25,6 +26,8 @@ type Status struct {
 	Daemon DaemonStatus
 	// Held is the live sessions' memory, by why it would not be freed in a shortage.
 	Held []model.Holding
+	// Account adds to that what dead sessions have left.
+	Account model.Account
 	// Parked has every record, those of resumed and dropped sessions too.
 	Parked []model.Parked
 	// Week is what reaper did in the last seven days.
@@ -84,7 +87,7 @@ func Full(ctx context.Context, w *world.World) (Status, error) {
 		// That is said of this command, not of the session.
 		verdict.Reasons = verdict.Reasons.Without(agent.FirstSight)
 	}
-	status.Held = model.Holdings(verdicts)
+	status.Held, status.Account = model.Holdings(verdicts), model.Reckon(verdicts, orphans.In(w, v))
 	return status, nil
 }
 

@@ -135,7 +135,7 @@ func (x explainer) running(s *model.Live, events []shelf.Event) Explanation {
 		Reasons: []Reason{}, LastAttempt: lastAttempt(events, s.Tree[0].Started),
 	}
 	for _, skip := range verdict.Reasons {
-		e.Reasons = append(e.Reasons, Reason{skip, skip.Code.Remedy(), heldSince(events, skip.Code, listed.PID)})
+		e.Reasons = append(e.Reasons, Reason{skip, cmp.Or(s.Advice, skip.Code.Remedy()), heldSince(events, skip.Code, listed.PID)})
 	}
 
 	now, freed := x.v.At, *s
@@ -147,7 +147,7 @@ func (x explainer) running(s *model.Live, events []shelf.Event) Explanation {
 		f.Due = policy.Sooner(f.Due, f.IfLow)
 	}
 	switch when := phrase(f, now); {
-	case when == "":
+	case when == "" || s.InBackground:
 		e.Outlook = "No setting would have it parked by itself."
 	case len(holds) > 0:
 		e.Outlook = fmt.Sprintf("It stays for as long as %s. Otherwise it would be parked %s.%s", listCodes(holds), when, x.inaction)

@@ -70,6 +70,9 @@ func send(ctx context.Context, w *world.World, query, text string, timeout time.
 	if err != nil {
 		return err
 	}
+	if s.InBackground { // a view may be showing any of them
+		return fmt.Errorf("%s takes no message: %s", s.Name(), s.Skips[0].Detail)
+	}
 	if s.Pane == nil {
 		return fmt.Errorf("%s is not in a tmux pane", s.Name())
 	}

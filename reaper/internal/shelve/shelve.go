@@ -151,6 +151,9 @@ var forcible = []agent.Code{agent.Background, agent.Scheduled, agent.Child, agen
 
 // waivers are the reasons that do not bind a park which the user has asked for.
 func waivers(s *model.Live, force bool) []agent.Code {
+	if s.InBackground {
+		return nil
+	}
 	waived := []agent.Code{agent.Kept}
 	if s.IsCaller() {
 		// Its user has just sent the box's contents, and no key is pressed.

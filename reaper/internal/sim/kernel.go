@@ -120,7 +120,9 @@ func (k kernel) Describe(seen proctree.Process) (detail proctree.Detail) {
 		detail.Process = seen
 		if p := k.m.byID(seen.ID); p != nil {
 			detail.Argv, detail.Exe, detail.Dir = []string{p.name}, "/bin/"+p.name, "/work"
-			detail.Env = p.environment()
+			if detail.Env = p.environment(); p.agent != nil {
+				detail.Stdin = proctree.StdinTerminal
+			}
 		}
 	})
 	return detail

@@ -200,3 +200,36 @@ func TestOrphansOfAnotherTmuxServerAreNeitherSeenNorTouched(t *testing.T) {
 		s.wantOrphans()
 	})
 }
+
+func TestAnAgentThatOutlivesItsTerminalIsOnlyListed(t *testing.T) {
+	tell(t, func(s story) {
+		s.Settings.Orphans.Grace = grace
+		a := s.Session(Habits{Helper: true}).running
+		s.watch()
+		s.Do(func() {
+			a.pane.agent = nil // it ignores the hangup
+			a.pane.close()
+		})
+		s.throughout(3*grace, "both live", func() bool { return a.process.lives() && a.helper.lives() })
+		if o := s.wantOrphans(a.process, a.helper)[0]; o.Kind != model.OrphanAgent || o.Session != a.ID {
+			t.Errorf("it is listed as %+v", o)
+		}
+	})
+}
+
+func TestAHelperStaysWhileTheProcessThatStartedItRuns(t *testing.T) {
+	tell(t, func(s story) {
+		s.Settings.Orphans.Grace = grace
+		session := s.Session(Habits{Helper: true})
+		var launched *process
+		s.Do(func() {
+			launched = s.spawn("launched", session.running.process, nil)
+			session.running.helper.parent = launched
+		})
+		s.watch()
+		helper := s.kill(session).helper
+		s.throughout(3*grace, "it lives", helper.lives)
+		s.Do(func() { s.exit(launched) })
+		s.within(time.Minute, "it is ended", helper.hasGone)
+	})
+}

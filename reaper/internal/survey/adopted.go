@@ -1,6 +1,9 @@
 package survey
 
 import (
+	"slices"
+
+	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/tmuxctl"
 )
@@ -15,6 +18,16 @@ func (m *Machine) Adopted() (adopted []proctree.Detail) {
 		}
 	}
 	return adopted
+}
+
+// identifyServices finds the agents' daemons that have outlived the panes that started them.
+func (m *Machine) identifyServices() {
+	for _, p := range m.Adopted() {
+		m.details[p.PID] = p
+		if slices.ContainsFunc(m.w.Agents, func(kind agent.Agent) bool { return kind.Identify(p) == agent.Service }) {
+			m.Identify(m.w.Agents, m.Table.Tree(p.PID))
+		}
+	}
 }
 
 // Describe returns a process's details. Unlike describe it keeps none, so it may be

@@ -47,16 +47,19 @@ func (m *Machine) examine(s *model.Live, now time.Time) {
 	w, placing := m.w, s.Skips
 	s.Session = s.Kind.Inspect(Input(w, s, now))
 	s.Sighting.Memo = s.Session.Memo
+	s.Cgroup = string(w.Memory.GroupOf(s.Process.PID))
+	used := m.measure(s, now)
+	if noteGrowth(s, now); s.InBackground {
+		return // no other reason would matter, or could be lifted
+	}
 	s.Skips.Merge(placing)
 
 	if !w.Settings.Agents[s.Agent].Park {
 		s.Skips.Add(agent.Unsupported, "parking %s is turned off: set park = true under [agents.%[1]s]", s.Agent)
 	}
-	s.Cgroup = string(w.Memory.GroupOf(s.Process.PID))
 	s.Limit = sessionLimit(w, s.Group())
-	judgeCPU(s, m.measure(s, now), w.Settings.Agents[s.Agent].CPUQuiet, w.Settings.Survey.Every)
+	judgeCPU(s, used, w.Settings.Agents[s.Agent].CPUQuiet, w.Settings.Survey.Every)
 	recall(s, w.Backoff(s.Process))
-	noteGrowth(s, now)
 	if s.Pane != nil {
 		heedPane(s)
 		noteViewers(s, now)

@@ -66,6 +66,7 @@ func Discover(ctx context.Context, w *world.World, sockets []string) (*Machine, 
 		for _, pid := range slices.Sorted(maps.Keys(m.panes)) {
 			m.Identify(w.Agents, m.Table.Tree(pid))
 		}
+		m.identifyServices()
 		return m, nil
 	}
 	m.Identify(w.Agents, m.Table.All())
@@ -91,7 +92,7 @@ func (m *Machine) describe(p proctree.Process) proctree.Detail {
 func (m *Machine) Identify(agents []agent.Agent, processes []proctree.Process) {
 	for _, p := range processes {
 		for _, kind := range agents {
-			if !p.Mine || p.TTY == 0 && p.Name != kind.Traits().Name {
+			if !p.Mine || p.TTY == 0 && p.Session != p.PID && p.Name != kind.Traits().Name {
 				continue
 			}
 			if found := kind.Identify(m.describe(p)); found != agent.Stranger {

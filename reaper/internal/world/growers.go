@@ -107,11 +107,21 @@ func (g *growers) identify(p proctree.Process) Role {
 	}
 	if p.TTY != 0 && readsTerminal(p) {
 		detail := proctree.Describe(p)
-		if slices.ContainsFunc(g.agents, func(a agent.Agent) bool { return a.Identify(detail) != agent.Stranger }) {
+		if slices.ContainsFunc(g.agents, func(a agent.Agent) bool { return a.Identify(detail) != agent.Stranger }) || g.isWorker(detail) {
 			return Agent
 		}
 	}
 	return Ordinary
+}
+
+// isWorker reports whether p is a copy of an agent that a part of its daemon has started.
+func (g *growers) isWorker(p proctree.Detail) bool {
+	parent, err := proctree.Lookup(p.Parent)
+	if err != nil || parent.TTY != 0 {
+		return false
+	}
+	host := proctree.Describe(parent)
+	return host.Exe == p.Exe && slices.ContainsFunc(g.agents, func(a agent.Agent) bool { return a.Identify(host) == agent.Service })
 }
 
 func (g *growers) Pauser(guard []string) Pauser {
