@@ -51,13 +51,14 @@ play() {
 	# As on a desktop, all get the adjustment of a user service. Otherwise the first victim is systemd itself.
 	local contest=(choom -n 200 -- contest -cap "$2" -defence "$3") loads
 	mapfile -t loads < <(sed -n "/real$/d; s,^$1/$3/,,p" /opt/cells)
-	[ ${#loads[@]} = 0 ] || as_user "${contest[@]}" "${loads[@]}"
+	[ ${#loads[@]} = 0 ] || as_user "${contest[@]}" "${loads[@]}" || failed=1
 	mapfile -t loads < <(sed -n "s,^$1/$3/real$,real,p" /opt/cells)
-	[ ${#loads[@]} = 0 ] || as_user env REAPER_LAB_AGENTS=/opt/agents "${contest[@]}" "${loads[@]}"
+	[ ${#loads[@]} = 0 ] || as_user env REAPER_LAB_AGENTS=/opt/agents "${contest[@]}" "${loads[@]}" || failed=1
 }
 
 # contest ARENA CAP
 contest() {
+	local failed=0 # one defence that breaks down does not cost the others their turn
 	loginctl enable-linger dev
 	# The emulator is slow the first time that each page is touched.
 	/opt/hog -size $(($(awk '/MemAvailable/ { print $2 }' /proc/meminfo) / 1024 - 128)) -workers 2 -rate 4096 -hold 0s >/dev/null
@@ -75,6 +76,7 @@ contest() {
 		start_oomd
 		play "$@" systemd-oomd
 	fi
+	return $failed
 }
 
 contest_cap() { contest cap 1280M; }
