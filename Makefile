@@ -16,7 +16,7 @@ STANDIN = -parallel 6 -timeout 30m
 REAL = REAPER_LAB_AGENTS="$(AGENTS_DIR)/node_modules" REAPER_LAB_TIMEOUT=$(or $(REAPER_LAB_TIMEOUT),2m)
 
 .DEFAULT_GOAL := build
-.PHONY: build test test-agents test-latest test-tmux test-monitoring test-install test-vm sim soak bench bench-vm demo picture lint help
+.PHONY: build test test-agents test-latest test-tmux test-api test-monitoring test-install test-vm sim soak bench bench-vm demo picture lint help
 
 build: ## Build bin/reaper
 	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/reaper ./cmd/reaper
@@ -47,6 +47,9 @@ test-tmux: ## Run the tmux tests again with the newest tmux on conda-forge (need
 	@scripts/need.sh zsh fish dash git
 	@[ -x "$(CACHE)/tmux/bin/tmux" ] || micromamba create -q -y -p "$(CACHE)/tmux" -c conda-forge tmux
 	REAPER_LAB_TMUX="$(CACHE)/tmux/bin/tmux" $(GO_TEST) $(STANDIN) -count=1 $(TESTFLAGS) ./tmuxctl ./pkg/testlab/scenario/...
+
+test-api: ## Check the exported Go names against each release; RELEASE=name records a new one
+	@scripts/test-api.sh "$(CACHE)" $(RELEASE)
 
 test-monitoring: ## Check the metrics, alerts and dashboard with a real Prometheus
 	@scripts/need.sh tmux git

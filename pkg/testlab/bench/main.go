@@ -35,6 +35,7 @@ type experiment struct {
 var experiments = []experiment{
 	{"react", false, (*bench).reaction},
 	{"brake", false, (*bench).brake},
+	{"disturbed", false, (*bench).disturbedReaction},
 	{"one", true, (*bench).onePark},
 	{"bulk", true, (*bench).bulkPark},
 	{"list", false, (*bench).list},

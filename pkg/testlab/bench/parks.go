@@ -3,36 +3,77 @@ package main
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/reaper/reaper/pkg/testlab/internal/lab"
 )
 
-// reaction times from the start of a growth that crosses the budget to the echo of the first key.
 func (b *bench) reaction() {
-	const trials, others, size = 7, 42, 32 << 20
 	l, _ := b.lab(0)
+	b.react(l, "Line crossed → first key, 50 sessions", 0.3, func() {})
+}
+
+// disturbedReaction has the quietest session on a tmux server that hangs, and another in the hands of a suspended wake.
+func (b *bench) disturbedReaction() {
+	l, agents := b.lab(1)
+	woken := agents[0]
+	l.ParkNow("--idle", "0").WantParked(woken)
+	pane := l.ShellOnAnotherServer("hung")
+	l.Claude(lab.Launch{In: pane, Env: []string{holding}})
+	l.Set("survey.tmux_sockets", []string{l.Socket, pane.Format("#{socket_path}")})
+	server, err := strconv.Atoi(pane.Format("#{pid}"))
+	b.check(err)
+	defer func() { b.check(syscall.Kill(server, syscall.SIGCONT)) }()
+
+	b.react(l, "The same, while a tmux server hangs and a `wake` is suspended", 1, func() {
+		l.Script("claude", "echo slow to start; exec sleep 600")
+		wake := l.StartReaper("wake", woken.SessionID)
+		woken.WaitFor("slow to start")
+		wake.Signal(syscall.SIGSTOP)
+		b.Cleanup(func() { wake.Signal(syscall.SIGKILL) })
+		b.check(syscall.Kill(server, syscall.SIGSTOP))
+	})
+}
+
+// Each session that a crossing parks holds this much.
+const (
+	victimSize = 32 << 20
+	holding    = "STANDIN_HOLD_MIB=32"
+)
+
+// react times from the start of a growth that crosses the budget to the echo of the first key.
+func (b *bench) react(l *lab.Lab, measure string, target float64, disturb func()) {
+	const trials, sessions = 7, 50
+	earlier := len(l.List().Sessions)
+	var screens []*lab.Tap
 	var victims []*lab.Agent
-	for range trials {
-		victims = append(victims, l.Claude(lab.Launch{Env: []string{fmt.Sprint("STANDIN_HOLD_MIB=", size>>20)}}))
+	for i := range trials {
+		victims = append(victims, l.Claude(lab.Launch{Env: []string{holding}}))
+		screens = append(screens, victims[i].Tap())
 	}
-	b.start(l, others)
+	b.start(l, sessions-trials-earlier-1)
 	grower := l.Grower()
 	l.Set("pressure.idle", "0")
-	l.SetBudget(size)
-	l.Daemon()
-	waitEligible(l, trials+others)
+	l.SetBudget(victimSize)
+	daemon := l.Daemon()
+	waitEligible(l, sessions-1)
+	disturb()
 
+	gauge := func(name string) int64 {
+		return int64(daemon.Metric("reaper_memory_" + name + `_bytes{kind="budget",scope="budget"}`))
+	}
 	var times []float64
 	for i, victim := range victims {
-		screen, headroom := victim.Tap(), l.Status().Budget().HeadroomBytes
-		time.Sleep(time.Duration(i) * 40 * time.Millisecond) // to cross at every phase of the polling
+		l.Until("room again", func() bool { return gauge("limit")-gauge("used") > victimSize/2 })
+		time.Sleep(time.Second + time.Duration(i)*40*time.Millisecond) // to cross at every phase of the polling
 		crossed := time.Now()
-		grower.Grow(headroom + 4<<20)
-		times = append(times, screen.Await("exit").Sub(crossed).Seconds())
-		victim.WaitRecord("parked")
+		grower.Grow(gauge("limit") - gauge("used") + 4<<20)
+		times = append(times, screens[i].Await("exit").Sub(crossed).Seconds())
+		victim.WaitParked()
 	}
-	b.report("Line crossed → first key, 50 sessions", slices.Max(times), 0.3, "s", fmt.Sprintf("worst of %d; median %.2f", trials, median(times)))
+	b.report(measure, slices.Max(times), target, "s", fmt.Sprintf("worst of %d; median %.2f", trials, median(times)))
 }
 
 // onePark times parks and bare exits in turn, each from the echo of /exit.
@@ -51,12 +92,13 @@ func (b *bench) onePark() {
 		screen = pair[1].Tap()
 		pass := l.StartReaper("park-now", "--json", "--only", pair[1].ID)
 		firstKey = screen.Await("exit")
-		parks = append(parks, screen.Await("&& claude").Sub(firstKey).Seconds())
+		parks = append(parks, screen.Await("exec claude").Sub(firstKey).Seconds())
 		pass.Wait().Report().WantParked(pair[1])
 	}
 	b.report("One real session: first key → command typed", median(parks), 1.5*median(exits)+0.3, "s", fmt.Sprintf("a bare /exit %.2f", median(exits)))
 }
 
+// bulkPark times reaper, and then a script that does no more than tell the same sessions to exit.
 func (b *bench) bulkPark() {
 	const sessions = 47
 	l, agents := b.lab(sessions)
@@ -67,5 +109,19 @@ func (b *bench) bulkPark() {
 	for _, a := range agents {
 		freed += pass.WantParked(a).MemoryBytes
 	}
-	b.report("47 real idle sessions → all parked", took, 20, "s", fmt.Sprintf("freed %.1f GiB", float64(freed)/(1<<30)))
+
+	for _, a := range agents {
+		a.Resume()
+	}
+	waitEligible(l, sessions)
+	bare := seconds(func() {
+		for _, a := range agents {
+			a.Paste("/exit")
+			a.Keys("Enter")
+		}
+		for _, a := range agents {
+			a.WaitExit()
+		}
+	})
+	b.report("47 real idle sessions → all parked", took, 1.3*bare, "s", fmt.Sprintf("freed %.1f GiB; a bare script takes %.1f", float64(freed)/(1<<30), bare))
 }
