@@ -247,7 +247,7 @@ func (s *step) ordered() Effect {
 	switch {
 	case seen.After == Begin:
 		return Look
-	case seen.After == Look || seen.After == Await || seen.Restarted:
+	case seen.After == Look || seen.After == Await:
 		return s.awaitingExit()
 	case s.mustCheckAgain() && s.since(s.Since) < world.EchoTimeout:
 		return s.again(Check)

@@ -109,6 +109,7 @@ var facts = map[string]func(*rehearsal){
 	"the session is being shelved":      func(r *rehearsal) { r.record.Shelving = &shelf.Shelving{} },
 	"outside tmux":                      func(r *rehearsal) { r.record.Pane, r.record.Attempt.Terminal = nil, "/dev/pts/1" },
 	"the record has no phase":           func(r *rehearsal) { r.record.Attempt.Phase = "" },
+	"the record says echoed":            func(r *rehearsal) { r.record.Attempt.Phase = model.Echoed },
 	"the record says sent":              func(r *rehearsal) { r.record.Attempt.Sent = true },
 	"the record says taken back":        func(r *rehearsal) { r.record.Attempt.TakenBack = true },
 
@@ -166,7 +167,7 @@ func describe(move Move) string {
 
 // Whatever the driver finds, in whatever order, these hold.
 func TestStepKeepsItsRules(t *testing.T) {
-	setups := []string{"by signal", "the pane would die with the agent", "the pane is to be closed", "the session is being shelved"}
+	setups := []string{"by signal", "the pane would die with the agent", "the pane is to be closed", "the session is being shelved", "outside tmux"}
 	findings := []string{
 		"done", "done", "done", "done", "done", "done", "the box holds /exit", "the box holds /exit", "the box holds why /exit", "the box is empty",
 		"reaper starts again", "the pane had changed", "the pane is gone", "failed: no answer", "something hides the box", "someone is watching",
@@ -199,7 +200,7 @@ func TestStepKeepsItsRules(t *testing.T) {
 			}
 		}
 	}
-	for _, effect := range []Effect{Paste, Enter, Signal, Escape, Erase, Close, Type, Forget} {
+	for _, effect := range []Effect{Paste, Enter, Signal, Escape, Erase, Close, Type, Tell, Forget} {
 		if !met[effect] {
 			t.Errorf("no walk came to %s", effect)
 		}
@@ -212,7 +213,7 @@ func brokenRule(before, saved shelf.Record, seen Observation, move Move) string 
 	}
 	orders := move.Effect == Enter || move.Effect == Signal
 	switch {
-	case (orders || move.Effect == Paste || move.Effect == Close) && seen.Restarted:
+	case (orders || move.Effect == Paste || move.Effect == Close || move.Effect == Tell) && seen.Restarted:
 		return "a recovery only finishes or takes back"
 	case (orders || move.Effect == Paste) && (seen.After != Check || seen.Err != nil || seen.Unread):
 		return "a key follows a clean check at once"
@@ -220,6 +221,10 @@ func brokenRule(before, saved shelf.Record, seen Observation, move Move) string 
 		return "a key is on record before it goes"
 	case move.Effect == Enter && !saved.Attempt.Seen:
 		return "Enter is only for a command that has shown"
+	case (move.Effect == Escape || move.Effect == Erase) && (seen.Suspended || seen.Unread):
+		return "keys go only to an agent that is reading them"
+	case move.Effect == Escape && seen.View.ExitQuestion == nil && (seen.Watched || seen.Restarted):
+		return "a dialog that may be the user's is left open"
 	case move.Effect == Erase && !strings.Contains(seen.View.Input, seen.Command):
 		return "only the exit command is erased"
 	case move.Effect == Forget && seen.Alive && move.Record.Attempt.Sent:

@@ -30,6 +30,8 @@ type Habits struct {
 	Asks, Refuses bool
 	// Misnames has it name another conversation as it exits.
 	Misnames bool
+	// Shrinks has it cut its transcript short as it exits.
+	Shrinks bool
 	// Helper gives it an MCP server, Shares one that takes connections, and Detaches a detached job.
 	Helper, Shares, Detaches bool
 	ExitDelay                time.Duration
@@ -42,8 +44,10 @@ type Session struct {
 	m *Machine
 	// running is its process, if it has one, and last the one before.
 	running, last *agentProcess
-	turns         []agent.Turn
-	lastActive    time.Time
+	// twin is a process out of sight that has it open too.
+	twin       *process
+	turns      []agent.Turn
+	lastActive time.Time
 	// dropped is set once its user has given it up.
 	dropped bool
 }
@@ -60,6 +64,8 @@ type agentProcess struct {
 	escapes                            int
 	asking, suspended                  bool
 	stalledUntil                       time.Time
+	// With either of these its box stays on the screen: it has had SIGSTOP, or been suspended and then "bg".
+	stopped, inBackground bool
 	// ordered is set once it has taken reaper's order to exit.
 	ordered bool
 	ending  ending
@@ -297,11 +303,15 @@ func (m *Machine) session(id string) *Session {
 }
 
 func (f fakeAgent) Holders(c agent.Conversation) ([]proctree.ID, error) {
-	return fetch(f.r, "holders of "+c.ID, func() ([]proctree.ID, error) {
-		if a := f.r.m.session(c.ID).running; a != nil {
-			return []proctree.ID{a.process.id}, nil
+	return fetch(f.r, "holders of "+c.ID, func() (holders []proctree.ID, _ error) {
+		s := f.r.m.session(c.ID)
+		if s.running != nil {
+			holders = append(holders, s.running.process.id)
 		}
-		return nil, nil
+		if s.twin != nil {
+			holders = append(holders, s.twin.id)
+		}
+		return holders, nil
 	})
 }
 

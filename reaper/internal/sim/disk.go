@@ -251,6 +251,15 @@ func (s store) Claim(ctx context.Context) (unlock func(), renew func() (bool, er
 	}, err
 }
 
+func (s store) CheckExit(c agent.Conversation, _ int64) (err error) {
+	s.m.Do(func() {
+		if s.m.session(c.ID).Shrinks {
+			err = errors.New("its transcript shrank")
+		}
+	})
+	return err
+}
+
 func (store) Dir() string          { return "/state" }
 func (store) CheckWritable() error { return nil }
 func (store) PruneBackoffs() error { return nil }
@@ -261,7 +270,6 @@ func (store) Predates(string, shelf.File, shelf.File) bool     { return false }
 func (store) Keep(string) (string, error)                      { return "/state/unsent", nil }
 func (store) Protect(agent.Conversation) error                 { return nil }
 func (store) GuardExit(agent.Conversation) (int64, error)      { return 0, nil }
-func (store) CheckExit(agent.Conversation, int64) error        { return nil }
 func (store) DropGuard(agent.Conversation) error               { return nil }
 func (store) Swept(agent.Conversation) bool                    { return false }
 func (store) Readable(c agent.Conversation) agent.Conversation { return c }

@@ -84,7 +84,7 @@ func (p *process) seen() proctree.Process {
 			seen.Foreground = p.pane.foreground().id.PID
 		}
 	}
-	seen.Stopped = p.agent != nil && p.agent.suspended
+	seen.Stopped = p.agent != nil && (p.agent.suspended && !p.agent.inBackground || p.agent.stopped)
 	return seen
 }
 

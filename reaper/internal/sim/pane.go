@@ -23,7 +23,7 @@ type pane struct {
 	shell *process
 	agent *agentProcess
 
-	watched, inMode bool
+	watched, inMode, synchronized bool
 	// options is replaced and never changed, since looks share it. keptAt is when it was kept.
 	options map[string]string
 	keptAt  time.Time
@@ -120,12 +120,12 @@ func (p *pane) look() tmuxctl.Look {
 	look := tmuxctl.Look{Pane: tmuxctl.Pane{
 		Ref: tmuxctl.Ref{Server: p.server.id, ID: p.id}, Target: "main:" + p.id[1:] + ".0", Session: "main",
 		PID: p.root.id.PID, Dead: p.root.gone, TTY: p.tty, DefaultShell: "/bin/bash",
-		Watched: p.watched, Active: true, InMode: p.inMode, Width: 200, Height: 30,
+		Watched: p.watched, Active: true, InMode: p.inMode, Synchronized: p.synchronized, Width: 200, Height: 30,
 		Window: tmuxctl.Window{Name: "window", Panes: 1, Siblings: 1}, Options: p.options,
 	}}
 	rows := p.rows
 	switch {
-	case p.agentRuns():
+	case p.agentRuns(), p.agent != nil && p.agent.inBackground:
 		rows, look.CursorX = p.agent.screen()
 	case p.listening() && !p.cleared:
 		rows, look.CursorX = append(slices.Clip(rows), "$ "+p.line), len("$ "+p.line)

@@ -104,9 +104,9 @@ func TestAnAgentThatWillNotExitIsLeftRunning(t *testing.T) {
 func TestAQuestionGetsOneEscapeAndIsNotAskedAgain(t *testing.T) {
 	for name, disturb := range map[string]func(story, *Session){
 		"at once":       func(story, *Session) {},
-		"after a crash": func(s story, _ *Session) { s.Before(`press "\x1b"`, crash) },
+		"after a crash": func(s story, _ *Session) { s.Before(pressEscape, crash) },
 		"by a slow one": func(s story, a *Session) {
-			s.Before(`press "\x1b"`, func(*Reaper) { a.running.stall(time.Minute) })
+			s.Before(pressEscape, func(*Reaper) { a.running.stall(time.Minute) })
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -127,14 +127,15 @@ func TestAQuestionGetsOneEscapeAndIsNotAskedAgain(t *testing.T) {
 // Each of these comes after the survey, and shows in only one place.
 func TestWhatChangesBeforeAKeyStopsThePark(t *testing.T) {
 	changes := map[agent.Code]func(*agentProcess){
-		agent.Draft:     func(a *agentProcess) { a.receive(input{text: userText}) },
-		agent.OnScreen:  func(a *agentProcess) { a.pane.watched = true },
-		agent.CopyMode:  func(a *agentProcess) { a.pane.inMode = true },
-		agent.Kept:      func(a *agentProcess) { a.pane.set(keepOption, "on") },
-		agent.Busy:      func(a *agentProcess) { a.busySince = time.Now() },
-		agent.Dialog:    func(a *agentProcess) { a.dialogSince = time.Now() },
-		agent.Suspended: func(a *agentProcess) { a.suspended = true },
-		agent.Active:    func(a *agentProcess) { a.lastActive = time.Now() },
+		agent.Draft:        func(a *agentProcess) { a.receive(input{text: userText}) },
+		agent.OnScreen:     func(a *agentProcess) { a.pane.watched = true },
+		agent.CopyMode:     func(a *agentProcess) { a.pane.inMode = true },
+		agent.Synchronized: func(a *agentProcess) { a.pane.synchronized = true },
+		agent.Kept:         func(a *agentProcess) { a.pane.set(keepOption, "on") },
+		agent.Busy:         func(a *agentProcess) { a.busySince = time.Now() },
+		agent.Dialog:       func(a *agentProcess) { a.dialogSince = time.Now() },
+		agent.Suspended:    func(a *agentProcess) { a.suspended = true },
+		agent.Active:       func(a *agentProcess) { a.lastActive = time.Now() },
 	}
 	for _, call := range []string{"lock session-A", "save session-A as pasting", "save session-A as ordered"} {
 		for code, change := range changes {
@@ -223,7 +224,7 @@ func TestTmuxHangsInAPark(t *testing.T) {
 }
 
 func TestARestartedServersPaneIsNotMistakenForTheOld(t *testing.T) {
-	for _, call := range []string{pasteExit, pressEnter, "ending of", pasteLine} {
+	for _, call := range []string{pasteExit, pressEnter, afterExit, pasteLine} {
 		t.Run(call, func(t *testing.T) {
 			tell(t, func(s story) {
 				a := s.Session(Habits{})
@@ -304,7 +305,7 @@ func TestAPaneIDNamesOneServersPane(t *testing.T) {
 
 func TestRecoveryLeavesWhatWasTypedSince(t *testing.T) {
 	const mention = "what does " + exitCommand + " do"
-	for call, typed := range map[string]string{"save session-A as pasting": mention, "save session-A as ordered": userText, "ending of": "git sta"} {
+	for call, typed := range map[string]string{"save session-A as pasting": mention, "save session-A as ordered": userText, afterExit: "git sta"} {
 		t.Run(call, func(t *testing.T) {
 			tell(t, func(s story) {
 				a := s.Session(Habits{})

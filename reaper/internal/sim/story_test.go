@@ -93,6 +93,22 @@ func (s story) logged(text string) (times int) {
 	return times
 }
 
+// said reports whether the trace has a line with text.
+func (s story) said(text string) bool {
+	return slices.ContainsFunc(s.trace, func(line string) bool { return strings.Contains(line, text) })
+}
+
+// beforeEach is Before, again and again until do is done.
+func (s story) beforeEach(call string, do func() (done bool)) {
+	var again func(*Reaper)
+	again = func(*Reaper) {
+		if !do() {
+			s.hooks = append(s.hooks, &hook{call, again})
+		}
+	}
+	s.Before(call, again)
+}
+
 // tidy is a pass in which nothing is due.
 func tidy(ctx context.Context, w *world.World) error {
 	_, err := shelve.Pass(ctx, w, model.Request{}, nil)
@@ -142,9 +158,11 @@ func crash(r *Reaper) { r.crash() }
 
 // The calls at which stories step in.
 const (
-	pasteExit  = "paste " + exitCommand
-	pressEnter = `press "\r"`
-	pasteLine  = "paste cd "
+	pasteExit   = "paste " + exitCommand
+	pressEnter  = `press "\r"`
+	pressEscape = `press "\x1b"`
+	afterExit   = "ending of"
+	pasteLine   = "paste cd "
 )
 
 func wake(name string) func(context.Context, *world.World) error {
