@@ -102,8 +102,8 @@ func (r *Reaper) Resume(ctx context.Context, query string, options ResumeOptions
 
 // Become is Resume, and then replaces this process with the session, as its parked
 // process was. Just before, it calls starting, which should see to it that Settle is
-// called. It returns only an error.
-func (r *Reaper) Become(ctx context.Context, query string, options ResumeOptions, starting func(Parked)) error {
+// called, and Send too if it is given a reply. It returns only an error.
+func (r *Reaper) Become(ctx context.Context, query string, options ResumeOptions, starting func(parked Parked, reply string)) error {
 	start, err := resume.Here(ctx, r.w, query, options, os.Environ())
 	if err == nil {
 		err = os.Chdir(start.Dir)
@@ -116,7 +116,7 @@ func (r *Reaper) Become(ctx context.Context, query string, options ResumeOptions
 
 // Exec is Become for a command that names a conversation, as the typed line's does. Only
 // a conversation that is open already stops it. With no record, starting is not called.
-func (r *Reaper) Exec(ctx context.Context, argv []string, starting func(Parked)) error {
+func (r *Reaper) Exec(ctx context.Context, argv []string, starting func(parked Parked, reply string)) error {
 	start, err := resume.Exec(ctx, r.w, argv, os.Environ())
 	if err != nil {
 		return err
@@ -124,9 +124,9 @@ func (r *Reaper) Exec(ctx context.Context, argv []string, starting func(Parked))
 	return r.become(start, starting)
 }
 
-func (r *Reaper) become(start resume.Start, starting func(Parked)) error {
+func (r *Reaper) become(start resume.Start, starting func(parked Parked, reply string)) error {
 	if start.ID != "" {
-		starting(start.Parked)
+		starting(start.Parked, start.Reply)
 	}
 	return start.Become(func(err error) { r.w.Log.Warnf("warning: %v", err) })
 }

@@ -31,7 +31,7 @@ full disk or no record, it warns and runs the command.`,
 				a.warn(err)
 				return become(agent.Command{Argv: args})
 			}
-			return a.Exec(ctx, args, func(parked reaper.Parked) { a.settleLater(parked, false) })
+			return a.Exec(ctx, args, func(parked reaper.Parked, reply string) { a.settleLater(parked, false, reply) })
 		}),
 	}
 	command.Flags().SetInterspersed(false)
@@ -45,8 +45,12 @@ func (a *app) stateDir() (string, error) {
 	return config.StateDir()
 }
 
-// settleLater leaves a reaper behind to take the session off the shelf once it runs.
-func (a *app) settleLater(parked reaper.Parked, fresh bool) {
+// settleLater leaves a reaper behind to take the session off the shelf once it runs,
+// and another to send it any reply.
+func (a *app) settleLater(parked reaper.Parked, fresh bool, reply string) {
+	if reply != "" {
+		a.warn(a.detach("send", "--", parked.ID, reply))
+	}
 	args := []string{"settle", parked.ID}
 	if fresh {
 		args = append(args, "--fresh")

@@ -52,11 +52,11 @@ Words after a whole id are the session's next message.` + hereHelp,
 
 func (a *app) resume(ctx context.Context, query string, options reaper.ResumeOptions, tab bool) error {
 	if !tab {
-		return a.Become(ctx, query, options, func(parked reaper.Parked) {
+		return a.Become(ctx, query, options, func(parked reaper.Parked, reply string) {
 			if parked.Rebuild != "" {
 				a.err.Say("%s", parked.Rebuild)
 			}
-			a.settleLater(parked, options.Fresh)
+			a.settleLater(parked, options.Fresh, reply)
 		})
 	}
 	// The gate has been passed by the time that this runs.

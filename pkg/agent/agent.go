@@ -115,8 +115,8 @@ type Traits struct {
 	CPUQuiet time.Duration
 	// AccountPrefixes begin the names of variables that pick a provider or account.
 	AccountPrefixes []string
-	// PromptFlag is the word before a prompt on a command line. "" stands for "--".
-	PromptFlag string
+	// NoPromptOnResume is set if it ignores a prompt on the command line that resumes a conversation.
+	NoPromptOnResume bool
 	// DirFlag, unless it is "", must name the directory for a conversation to go on in another.
 	DirFlag string
 	// FixedDir is set if a conversation cannot go on in another directory at all.

@@ -33,11 +33,11 @@ func (Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Name: name,
 		// "/exit" opens a list of completions, which deletes all that is typed behind it as it closes.
-		ExitCommand: "exit",
-		PromptFlag:  "--prompt",
-		FixedDir:    true,
-		OptIn:       true,
-		CPUQuiet:    4 * time.Second, // docs/agents.md has the measurement
+		ExitCommand:      "exit",
+		NoPromptOnResume: true,
+		FixedDir:         true,
+		OptIn:            true,
+		CPUQuiet:         4 * time.Second, // docs/agents.md has the measurement
 		AccountPrefixes: []string{
 			"ANTHROPIC_", "OPENAI_", "OPENROUTER_", "GEMINI_", "GOOGLE_", "AWS_", "AZURE_",
 			// These may hold secrets, so they cannot be replayed as the others are.

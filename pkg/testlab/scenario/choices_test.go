@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reaper/reaper/pkg/testlab/internal/lab"
 	"github.com/reaper/reaper/pkg/testlab/internal/mockapi"
@@ -105,17 +106,26 @@ func TestRealEffortFoldersAndHistoryComeBack(t *testing.T) {
 	a := l.Claude(lab.Launch{Flags: []string{"--effort", "high"}})
 	trust := func() {
 		a.WaitFor("Yes, add it")
-		// At first it takes no answer, and goes back to No.
 		a.Until("the answer to be taken", func() bool {
-			a.Keys("End", "Enter")
-			return !strings.Contains(a.Screen(), "Yes, add it")
+			screen := a.Screen()
+			time.Sleep(time.Second) // it refuses keys that come sooner than a person could read it
+			if strings.Contains(screen, "❯ Yes, add it") {
+				a.Keys("Enter")
+			} else if strings.Contains(screen, "Yes, add it") {
+				a.Keys("Down")
+			}
+			return !strings.Contains(screen, "Yes, add it")
 		})
 	}
 	a.Submit("/effort max")
 	a.WaitFor("Set effort level to max")
 	a.Submit("/add-dir " + lib)
 	trust()
-	a.WaitFor("as a working directory")
+	a.WaitFor("Yes, for this session")
+	a.Until("the folder to be added", func() bool {
+		a.Keys("Enter")
+		return strings.Contains(a.Screen(), "as a working directory")
+	})
 	a.Ask("my last prompt")
 	waitUntilDue(l, a)
 	parkAll(l, a)

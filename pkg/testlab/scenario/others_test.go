@@ -377,6 +377,7 @@ func (o *tour) comesBackEveryWay(change func() (undo func())) {
 	o.park()
 	message := "the log says 👍🏽:" + strings.Repeat("\nall is well, and nothing more", 50)
 	o.l.Reaper("send", "--timeout", o.l.Timeout.String(), id, message).WantCode(0)
+	o.WaitStarted()
 	o.WantHistory(message)
 }
 

@@ -275,7 +275,7 @@ func TestWrapperThatCleansUpRunsAgainOnceItIsNamed(t *testing.T) {
 	l.Script("tidy", `file=$(mktemp); echo '{}' >$file; echo up >>~/runs; claude --settings $file "$@"; rm $file`)
 	agents := startAll(l, inEachShell("tidy --model haiku")...)
 	for _, a := range agents {
-		if why := l.List("--idle", "0").WantSkipped(a, "unknown-flag").Skip[0].Detail; !strings.Contains(why, "@reaper-launcher") {
+		if why := fmt.Sprint(l.List("--idle", "0").WantSkipped(a, "unknown-flag").Skip); !strings.Contains(why, "@reaper-launcher") {
 			t.Errorf("no remedy in %q", why)
 		}
 	}

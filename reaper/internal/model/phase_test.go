@@ -9,7 +9,9 @@ import (
 
 func TestCheckTransition(t *testing.T) {
 	first, second := time.Unix(1000, 0), time.Unix(2000, 0)
-	is := func(state shelf.State, since time.Time) shelf.Record { return shelf.Record{State: state, ParkedAt: since} }
+	is := func(state shelf.State, since time.Time) shelf.Record {
+		return shelf.Record{State: state, ParkedAt: since}
+	}
 	attempt := func(phase shelf.Phase, since time.Time, previous *shelf.Record) shelf.Record {
 		return shelf.Record{State: shelf.Parking, ParkedAt: since, Attempt: &shelf.Attempt{Phase: phase, Previous: previous}}
 	}

@@ -28,9 +28,12 @@ func Exec(ctx context.Context, w *world.World, argv, present []string) (Start, e
 		return Start{}, errors.New("there is no command to run")
 	}
 	record, at, err := recordIn(w, argv)
-	argv = joinReply(w, record, argv, at)
+	argv, toSend := joinReply(w, record, argv, at)
 	if err != nil {
 		w.Log.Warnf("warning: %v, so it gets this shell's environment", err)
+		if toSend != "" {
+			w.Log.Warn("warning: type your reply again")
+		}
 		command, _, err := rebuild(ctx, w, shelf.Record{}, argv, present, true)
 		return Start{Command: command}, err
 	}
@@ -46,7 +49,9 @@ func Exec(ctx context.Context, w *world.World, argv, present []string) (Start, e
 	if err := readyAnyway(ctx, w, record); err != nil {
 		return Start{}, err
 	}
-	return claim(ctx, w, record, argv, present, model.ResumeOptions{})
+	start, err := claim(ctx, w, record, argv, present, model.ResumeOptions{})
+	start.Reply = toSend
+	return start, err
 }
 
 var (
@@ -70,11 +75,11 @@ func recordIn(w *world.World, argv []string) (record shelf.Record, at int, err e
 	return record, -1, errNoRecord
 }
 
-// joinReply makes one message of the words that were typed after the id, unless they are flags.
-func joinReply(w *world.World, record shelf.Record, argv []string, at int) []string {
+// joinReply is withReply for the words that were typed after the id, unless they are flags.
+func joinReply(w *world.World, record shelf.Record, argv []string, at int) (whole []string, toSend string) {
 	words := argv[at+1:]
 	if at < 0 || len(words) == 0 || flagName.MatchString(words[0]) || words[0] == "--" {
-		return argv
+		return argv, ""
 	}
 	var traits agent.Traits
 	for _, kind := range w.Agents {
@@ -83,5 +88,5 @@ func joinReply(w *world.World, record shelf.Record, argv []string, at int) []str
 			traits = kind.Traits()
 		}
 	}
-	return withReply(argv[:at+1], traits, strings.Join(words, " "))
+	return withReply(w, argv[:at+1], traits, strings.Join(words, " "))
 }

@@ -47,14 +47,14 @@ func Here(ctx context.Context, w *world.World, query string, options model.Resum
 		if missing := cards.ToRebuild(w, w.Projects.Root(ctx, record.Launch.Dir)); len(missing) > 0 {
 			toRebuild = "Removed to save disk, and still to be rebuilt: " + strings.Join(missing, ", ")
 		}
-		argv := withReply(shell.Launched(record.Launch, record.Launch.Resume), kind.Traits(), options.Reply)
+		argv, toSend := withReply(w, shell.Launched(record.Launch, record.Launch.Resume), kind.Traits(), options.Reply)
 		if options.Fresh {
 			card := cards.Get(ctx, w, record)
 			opening := strings.TrimSpace(card.FreshPrompt() + "\n" + toRebuild + "\n" + options.Reply)
-			argv = append(shell.Launched(record.Launch, record.Launch.Fresh), opening)
+			argv, toSend = append(shell.Launched(record.Launch, record.Launch.Fresh), opening), ""
 		}
 		start, err = claim(ctx, w, record, argv, environ.With(present, "PWD="+record.Launch.Dir), options)
-		start.Rebuild = toRebuild
+		start.Rebuild, start.Reply = toRebuild, toSend
 		return err
 	})
 	return start, err
@@ -89,7 +89,7 @@ func claim(ctx context.Context, w *world.World, record shelf.Record, argv, prese
 			return Start{}, alreadyRunning(ctx, w, record, rival)
 		}
 	}
-	return Start{model.Describe(record), command}, nil
+	return Start{Parked: model.Describe(record), Command: command}, nil
 }
 
 // ready makes sure that a session can start now, in group, and only once. The

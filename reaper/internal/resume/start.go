@@ -23,6 +23,8 @@ type Start struct {
 	// Parked is zero if there is no record.
 	model.Parked
 	environ.Command
+	// Reply is a message that is still to be sent, once the session runs.
+	Reply string
 }
 
 // differences are the ways in which a session would not be as it was.
@@ -103,12 +105,19 @@ func findProgram(w *world.World, record shelf.Record, command *environ.Command, 
 	return nil
 }
 
-// withReply gives the agent its next message on its command line.
-func withReply(argv []string, traits agent.Traits, reply string) []string {
-	if reply == "" {
-		return argv
+// withReply puts a session's next message on its command line or, where the agent
+// would ignore that, returns it to be sent.
+func withReply(w *world.World, argv []string, traits agent.Traits, reply string) (whole []string, toSend string) {
+	switch {
+	case reply == "":
+	case !traits.NoPromptOnResume:
+		return slices.Concat(argv, []string{"--", reply}), ""
+	case w.Getenv("TMUX") == "":
+		w.Log.Warnf("warning: outside tmux %s cannot be given a reply, so type it again", traits.Name)
+	default:
+		toSend = reply
 	}
-	return slices.Concat(argv, []string{cmp.Or(traits.PromptFlag, "--"), reply})
+	return argv, toSend
 }
 
 // checkCap objects if a session ran under a memory cap, and would have none in group.
