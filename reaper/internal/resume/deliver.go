@@ -14,7 +14,7 @@ import (
 	"github.com/reaper/reaper/tmuxctl"
 )
 
-// pasteTimeout is how long an agent may take to show a paste at all.
+// pasteTimeout is how long an agent may take to show a paste at all, or to finish starting.
 const pasteTimeout = 20 * time.Second
 
 // deliver presses Enter once the box shows the text that was pasted, and sees it arrive.
@@ -25,17 +25,21 @@ func deliver(ctx context.Context, w *world.World, s *model.Live, text string) er
 		return view.Input != "", err
 	})
 	obstacle := errors.New("its input box did not show just that")
+	var before *model.Live
 	if err == nil {
-		err = world.Until(ctx, world.EchoTimeout, func() (bool, error) {
-			entered, err := enter(ctx, w, s, text)
-			if model.IsObjection(err) {
+		timeout := world.EchoTimeout
+		if time.Since(s.Tree[0].Started) < startTimeout {
+			timeout = pasteTimeout
+		}
+		err = world.Until(ctx, timeout, func() (entered bool, err error) {
+			if before, err = enter(ctx, w, s, text); model.IsObjection(err) {
 				obstacle, err = err, nil
 			}
-			return entered, err
+			return before != nil, err
 		})
 	}
 	if err == nil {
-		return confirm(ctx, w, s, text)
+		return confirm(ctx, w, before, text)
 	}
 	if errors.Is(err, world.ErrTimeout) {
 		err = obstacle
@@ -54,17 +58,18 @@ func readBox(ctx context.Context, w *world.World, s *model.Live) (tmuxctl.Look, 
 	return look, model.ReadScreen(s.Kind, look), nil
 }
 
-// enter presses Enter if the box shows text and nothing else.
-func enter(ctx context.Context, w *world.World, s *model.Live, text string) (pressed bool, err error) {
+// enter presses Enter if the box shows text and nothing else, and then returns the
+// session as it was just before.
+func enter(ctx context.Context, w *world.World, s *model.Live, text string) (*model.Live, error) {
 	_, view, err := readBox(ctx, w, s)
 	if err != nil || !showsPaste(view.Input, text) {
-		return false, err
+		return nil, err
 	}
-	_, look, err := openBox(ctx, w, s, view.Input)
+	now, look, err := openBox(ctx, w, s, view.Input)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
-	return true, w.Terminal.Press(ctx, look.Pane, tmuxctl.Enter)
+	return now, w.Terminal.Press(ctx, look.Pane, tmuxctl.Enter)
 }
 
 // takeBack erases text from the box, and waits to see it go.
@@ -96,7 +101,7 @@ func confirm(ctx context.Context, w *world.World, s *model.Live, text string) er
 	want := fold(text)
 	want = want[:min(len(want), enough)]
 	// At the first Enter, Claude Code may only remove characters that cannot be seen.
-	enterAgain, entered := strings.ContainsFunc(text, invisible), time.Now()
+	enterAgain, began := strings.ContainsFunc(text, invisible), time.Now()
 
 	// An agent that has just started on a swapping machine is slow to write. The
 	// lock is held meanwhile, so the limit is what other commands wait for it.
@@ -111,9 +116,9 @@ func confirm(ctx context.Context, w *world.World, s *model.Live, text string) er
 				arrivals++
 			}
 		}
-		if arrivals == 0 && enterAgain && time.Since(entered) > time.Second {
-			pressed, err := enter(ctx, w, s, text)
-			enterAgain = !pressed || errors.Is(err, tmuxctl.ErrChanged)
+		if arrivals == 0 && enterAgain && time.Since(began) > time.Second {
+			entered, err := enter(ctx, w, s, text)
+			enterAgain = entered == nil || errors.Is(err, tmuxctl.ErrChanged)
 		}
 		return arrivals > 0, nil
 	})

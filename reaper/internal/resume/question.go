@@ -17,6 +17,10 @@ func checkQuestion(ctx context.Context, w *world.World, kind agent.Agent, pane t
 		return nil
 	}
 	look, _ := w.Look(ctx, pane) // no screen, no question
+	return unanswered(kind, look)
+}
+
+func unanswered(kind agent.Agent, look tmuxctl.Look) error {
 	if question := model.Question(kind, look); question != "" {
 		return fmt.Errorf("it is waiting for an answer in the pane %s: %q", look.Target, question)
 	}

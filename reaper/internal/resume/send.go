@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,13 +78,20 @@ func send(ctx context.Context, w *world.World, query, text string, timeout time.
 		return fmt.Errorf("%s is not in a tmux pane", s.Name())
 	}
 
+	// An agent draws its box a while before it reports that it is idle. The text can go
+	// in meanwhile, and Enter waits for the report.
+	vacant := func() (tmuxctl.Look, error) {
+		if !woken {
+			_, look, err := openBox(ctx, w, s, "")
+			return look, err
+		}
+		return drawnBox(ctx, w, s)
+	}
+
 	// The lock keeps a park, or another message, out of the box. It is not held while waiting.
 	var obstacle error
 	err = world.Until(ctx, timeout, func() (bool, error) {
-		if _, _, obstacle = openBox(ctx, w, s, ""); obstacle != nil {
-			if woken && model.IsObjection(obstacle) {
-				return false, checkQuestion(ctx, w, s.Kind, s.Pane.Ref)
-			}
+		if _, obstacle = vacant(); obstacle != nil {
 			return false, unlessObjection(obstacle)
 		}
 		unlock, err := lock(ctx, w, s.ID, world.LockTimeout)
@@ -91,16 +99,15 @@ func send(ctx context.Context, w *world.World, query, text string, timeout time.
 			return false, err
 		}
 		defer unlock()
-		var now *model.Live
 		var look tmuxctl.Look
-		if now, look, obstacle = openBox(ctx, w, s, ""); obstacle != nil {
+		if look, obstacle = vacant(); obstacle != nil {
 			return false, unlessObjection(obstacle)
 		}
 		// After a backslash Enter would begin a new line, and after @name it might complete it.
 		if err := w.Terminal.Paste(ctx, look.Pane, text+" "); err != nil {
 			return false, err
 		}
-		return true, deliver(context.WithoutCancel(ctx), w, now, text)
+		return true, deliver(context.WithoutCancel(ctx), w, s, text)
 	})
 	if errors.Is(err, world.ErrTimeout) && obstacle != nil {
 		return fmt.Errorf("%s was not ready for a message within %v: %w", s.Name(), timeout, obstacle)
@@ -147,6 +154,23 @@ func recipient(ctx context.Context, w *world.World, query string, force bool) (s
 		return nil, false, fmt.Errorf("waiting for %s to run in tmux: %w", query, err)
 	}
 	return s, true, nil
+}
+
+// drawnBox is openBox by the screen alone, for an agent that is starting. It fails at
+// once if that is asking a question.
+func drawnBox(ctx context.Context, w *world.World, s *model.Live) (tmuxctl.Look, error) {
+	look, view, err := readBox(ctx, w, s)
+	switch {
+	case err != nil:
+		return look, err
+	case !w.Processes.Alive(s.Process):
+		return look, proctree.ErrGone
+	case !view.HasBox:
+		return look, cmp.Or(unanswered(s.Kind, look), model.Object(agent.Dialog, "it shows no input box"))
+	case view.Input != "" || len(view.Skips) > 0 || look.InMode:
+		_, look, err = openBox(ctx, w, s, "")
+	}
+	return look, err
 }
 
 // openBox looks at s afresh, and objects unless it is waiting for a prompt with
