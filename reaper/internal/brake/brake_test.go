@@ -12,22 +12,22 @@ import (
 	"github.com/reaper/reaper/tmuxctl"
 )
 
-func bubble(t *testing.T, name string, test func(*testing.T, *fake)) {
+func bubble(t *testing.T, name string, test func(*fake)) {
 	t.Helper()
-	t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(t, newFake()) }) })
+	t.Run(name, func(t *testing.T) { synctest.Test(t, func(t *testing.T) { test(newFake(t)) }) })
 }
 
 func TestBuildFinishesAtAnyRate(t *testing.T) {
 	for _, rate := range []int64{100 * mib, 500 * mib, 2 * gib, 4 * gib, 6000 * mib} {
-		bubble(t, fmt.Sprint(rate/mib, " MiB/s"), func(t *testing.T, f *fake) {
+		bubble(t, fmt.Sprint(rate/mib, " MiB/s"), func(f *fake) {
 			build := f.command(f.shell(), "build").grows(rate, 6*gib)
-			f.run(t, time.Duration(6*gib/rate+15)*time.Second)
+			f.run(time.Duration(6*gib/rate+15) * time.Second)
 			if build.memory < build.want || f.least < refuseBelow {
-				t.Errorf("the build got %d MiB, and %d MiB were left at worst", build.memory/mib, f.least/mib)
+				f.Errorf("the build got %d MiB, and %d MiB were left at worst", build.memory/mib, f.least/mib)
 			}
 			// Parks keep up with a slow build, and a fast one waits for nothing but them.
 			if pauses := len(f.eventsOf(Paused)); (pauses == 0) != (rate <= 500*mib) || build.lost > time.Duration(pauses)*(f.parkTakes+heldPoll) {
-				t.Errorf("it lost %v in %d pauses", build.lost, pauses)
+				f.Errorf("it lost %v in %d pauses", build.lost, pauses)
 			}
 		})
 	}
@@ -88,18 +88,18 @@ func TestWhatIsPausedAndHow(t *testing.T) {
 		"in a popup": {changed(func(f *fake, _ *process) { f.panes = f.panes[:1] }), [3]Method{}},
 	} {
 		for i, want := range test.want {
-			bubble(t, fmt.Sprint(name, "/", i), func(t *testing.T, f *fake) {
+			bubble(t, fmt.Sprint(name, "/", i), func(f *fake) {
 				f.scopes, f.tracing, f.parkTakes = i == 0, i == 1, time.Minute
 				bystander := f.command(f.shell(), "editor")
 				grower := test.grower(f).grows(2*gib, 4*gib)
-				f.run(t, 3*time.Second, func() {
+				f.run(3*time.Second, func() {
 					if grower.held != want {
-						t.Errorf("paused by %q, want %q", grower.held, want)
+						f.Errorf("paused by %q, want %q", grower.held, want)
 					}
 				})
 				for _, p := range f.processes {
 					if p.lost > 0 && (p == bystander || p.role != world.Ordinary || p == grower && want == "") {
-						t.Errorf("%s was paused", p.Name)
+						f.Errorf("%s was paused", p.Name)
 					}
 				}
 			})
@@ -107,8 +107,23 @@ func TestWhatIsPausedAndHow(t *testing.T) {
 	}
 }
 
+func TestWorkersForkedDuringAPauseArePausedToo(t *testing.T) {
+	bubble(t, "by signals, which leave make running", func(f *fake) {
+		f.tracing, f.parkTakes = false, time.Minute
+		build := f.command(f.shell(), "make")
+		for i := range 30 {
+			time.AfterFunc(time.Duration(i)*101*time.Millisecond, func() {
+				f.with(func() { f.child(build, "cc").grows(gib, 200*mib).Started = time.Now() })
+			})
+		}
+		if f.run(4 * time.Second); f.least < refuseBelow || build.lost > 0 {
+			f.Errorf("%d MiB were left at worst, and make lost %v", f.least/mib, build.lost)
+		}
+	})
+}
+
 func TestShellWithJobControlStopsBeforeItsCommand(t *testing.T) {
-	bubble(t, "under an agent", func(t *testing.T, f *fake) {
+	bubble(t, "under an agent", func(f *fake) {
 		f.tracing, f.parkTakes = false, time.Minute
 		agent := f.command(f.shell(), "claude")
 		agent.role = world.Agent
@@ -116,20 +131,20 @@ func TestShellWithJobControlStopsBeforeItsCommand(t *testing.T) {
 		build := f.command(shell, "make")
 		suspended, worker := f.child(build, "suspended"), f.child(build, "cc").grows(2*gib, 4*gib)
 		suspended.Stopped = true
-		f.run(t, 3*time.Second)
+		f.run(3 * time.Second)
 		if want := []int{shell.PID, build.PID, worker.PID}; !slices.Equal(f.stops, want) {
-			t.Errorf("stopped %v, want %v", f.stops, want)
+			f.Errorf("stopped %v, want %v", f.stops, want)
 		}
 	})
 }
 
 func TestPauseEndsWhenTmuxSaysThatItsPaneOptsOut(t *testing.T) {
-	bubble(t, "late", func(t *testing.T, f *fake) {
+	bubble(t, "late", func(f *fake) {
 		build := f.command(f.shell(), "build").grows(2*gib, 4*gib)
 		f.surveyed()
 		f.panes[0].OptsOut, f.tmuxTakes, f.parkTakes = true, 2*time.Second, time.Minute
-		if f.run(t, 10*time.Second); build.lost == 0 || build.lost > f.tmuxTakes {
-			t.Errorf("it lost %v: %v", build.lost, f.events)
+		if f.run(10 * time.Second); build.lost == 0 || build.lost > f.tmuxTakes {
+			f.Errorf("it lost %v: %v", build.lost, f.events)
 		}
 	})
 }
@@ -142,25 +157,25 @@ func TestWhyAPauseEnds(t *testing.T) {
 		Interrupted:   func(f *fake) { time.AfterFunc(2*time.Second, func() { f.with(func() { f.guardGone = true }) }) },
 		TurnedOff:     func(f *fake) { time.AfterFunc(2*time.Second, func() { f.brake.Update(Outlook{}) }) },
 	} {
-		bubble(t, string(want), func(t *testing.T, f *fake) {
+		bubble(t, string(want), func(f *fake) {
 			f.parkTakes = 3 * time.Second
 			arrange(f)
 			f.command(f.shell(), "build").grows(2*gib, 3500*mib)
-			f.run(t, 6*time.Second)
+			f.run(6 * time.Second)
 			if ends := f.eventsOf(Released); len(ends) == 0 || ends[0].Why != want {
-				t.Errorf("the events were %v", f.events)
+				f.Errorf("the events were %v", f.events)
 			}
 		})
 	}
 }
 
 func TestLimitEarnsAsLongARest(t *testing.T) {
-	bubble(t, "parks that hang", func(t *testing.T, f *fake) {
+	bubble(t, "parks that hang", func(f *fake) {
 		f.free, f.parkTakes, f.outlook.Limit = gib, time.Hour, 2*time.Second
 		build := f.command(f.shell(), "build").grows(250*mib, 8*gib)
-		f.run(t, 12*time.Second)
+		f.run(12 * time.Second)
 		if build.lost < 5*time.Second || build.lost > 6*time.Second+3*heldPoll {
-			t.Errorf("in 12 s it was paused for %v: %v", build.lost, f.events)
+			f.Errorf("in 12 s it was paused for %v: %v", build.lost, f.events)
 		}
 	})
 }
@@ -178,22 +193,22 @@ func TestNothingIsPaused(t *testing.T) {
 		"for another's cgroup":   func(f *fake) { reading(f, func(s *pressure.Scope) { s.Kind, s.Name = pressure.Cgroup, "/other" }) },
 		"for a warning on macOS": func(f *fake) { reading(f, func(s *pressure.Scope) { *s = pressure.Scope{Level: pressure.Low} }) },
 	} {
-		bubble(t, name, func(t *testing.T, f *fake) {
+		bubble(t, name, func(f *fake) {
 			arrange(f)
 			build := f.command(f.shell(), "build").grows(2*gib, 3900*mib)
-			if f.run(t, 5*time.Second); build.lost > 0 {
-				t.Errorf("the events were %v", f.events)
+			if f.run(5 * time.Second); build.lost > 0 {
+				f.Errorf("the events were %v", f.events)
 			}
 		})
 	}
 }
 
 func TestLevelWithoutFiguresBrakesWhenCritical(t *testing.T) {
-	bubble(t, "macOS", func(t *testing.T, f *fake) {
+	bubble(t, "macOS", func(f *fake) {
 		f.tracing, f.outlook.Read = false, func() []pressure.Scope { return []pressure.Scope{{Level: pressure.Critical}} }
 		worker := f.child(f.command(f.shell(), "make"), "cc").grows(100*mib, gib)
-		if f.run(t, 5*time.Second); worker.lost < 2*time.Second {
-			t.Errorf("the events were %v", f.events)
+		if f.run(5 * time.Second); worker.lost < 2*time.Second {
+			f.Errorf("the events were %v", f.events)
 		}
 	})
 }
@@ -214,15 +229,15 @@ func TestWhenParkingIsNotEnough(t *testing.T) {
 	alive := func(f *fake, all []*process) int {
 		return len(slices.DeleteFunc(slices.Clone(all), func(p *process) bool { return f.processes[p.PID] != p }))
 	}
-	bubble(t, "the growers are marked", func(t *testing.T, f *fake) {
+	bubble(t, "the growers are marked", func(f *fake) {
 		survivors, workers := arrange(f)
-		f.run(t, 6*time.Second, func() {
+		f.run(6*time.Second, func() {
 			if agent := survivors[0]; agent.oomScore != 0 || workers[0].oomScore != firstToDie || alive(f, workers) < 4 {
-				t.Errorf("the agent's score is %d and a worker's %d, after %v", agent.oomScore, workers[0].oomScore, f.events)
+				f.Errorf("the agent's score is %d and a worker's %d, after %v", agent.oomScore, workers[0].oomScore, f.events)
 			}
 		})
 	})
-	bubble(t, "they are marked before a pause ends, though tmux is starved", func(t *testing.T, f *fake) {
+	bubble(t, "they are marked before a pause ends, though tmux is starved", func(f *fake) {
 		f.shell()
 		f.surveyed()
 		f.idle, f.tmuxTakes = 16*mib, time.Hour
@@ -234,33 +249,33 @@ func TestWhenParkingIsNotEnough(t *testing.T) {
 				f.with(func() { score = build.oomScore })
 			}
 		}
-		if f.run(t, 4*time.Second); score != firstToDie {
-			t.Errorf("it went on with the score %d", score)
+		if f.run(4 * time.Second); score != firstToDie {
+			f.Errorf("it went on with the score %d", score)
 		}
 	})
 	for _, limit := range []time.Duration{0, time.Minute} {
-		bubble(t, fmt.Sprint("the last resort, with a limit of ", limit), func(t *testing.T, f *fake) {
+		bubble(t, fmt.Sprint("the last resort, with a limit of ", limit), func(f *fake) {
 			f.outlook.Settings = Settings{Limit: limit, LastResort: true}
 			survivors, workers := arrange(f)
-			f.run(t, 8*time.Second)
+			f.run(8 * time.Second)
 			if alive(f, workers) > 0 || alive(f, survivors) < 3 || f.least < refuseBelow/2 || len(f.eventsOf(Ended)) != 1 {
-				t.Errorf("%d MiB were left at worst, after %v", f.least/mib, f.events)
+				f.Errorf("%d MiB were left at worst, after %v", f.least/mib, f.events)
 			}
 		})
 	}
-	bubble(t, "a slow leak is ended too", func(t *testing.T, f *fake) {
+	bubble(t, "a slow leak is ended too", func(f *fake) {
 		f.free, f.least, f.idle, f.outlook.LastResort = refuseBelow/2+40*mib, gib, 0, true
 		f.command(f.shell(), "leak").grows(mib, 8*gib).memory = 4 * gib
-		if f.run(t, time.Minute); len(f.eventsOf(Ended)) != 1 {
-			t.Errorf("the events were %v", f.events)
+		if f.run(time.Minute); len(f.eventsOf(Ended)) != 1 {
+			f.Errorf("the events were %v", f.events)
 		}
 	})
-	bubble(t, "nothing is ended for a runaway outside tmux", func(t *testing.T, f *fake) {
+	bubble(t, "nothing is ended for a runaway outside tmux", func(f *fake) {
 		f.idle, f.outlook.LastResort = 0, true
 		f.detached(f.processes[server], "browser").grows(gib, 4*gib)
 		f.command(f.shell(), "build").grows(20*mib, gib)
-		if f.run(t, 5*time.Second); len(f.eventsOf(Ended)) > 0 {
-			t.Errorf("the events were %v", f.events)
+		if f.run(5 * time.Second); len(f.eventsOf(Ended)) > 0 {
+			f.Errorf("the events were %v", f.events)
 		}
 	})
 }

@@ -135,23 +135,8 @@ func (c *controller) step(now time.Time, scopes []pressure.Scope, settings Setti
 	}
 	o.unmark = !slices.ContainsFunc(gauges, func(g *gauge) bool { return g.Level > pressure.OK || g.Shortfall() > 0 })
 	near := slices.ContainsFunc(gauges, (*gauge).near)
-	lookDue := now.Sub(c.lookedAt) >= idleLook
 	for _, g := range gauges {
-		if g.Sized && g.crest-g.Free() < noise || !g.Sized && !lookDue {
-			continue
-		}
-		if settings.Limit > 0 && g.Level > pressure.OK && (g.braked || g.threatened(c.reaction())) {
-			if !now.Before(c.restUntil) && helps(g.Scope) {
-				o.pause = append(o.pause, g.Scope)
-			} else {
-				o.mark = append(o.mark, g.Scope)
-			}
-		}
-		if settings.LastResort && g.exhausted(c.reaction()) {
-			o.end = append(o.end, g.Scope)
-		}
-		closing := g.threatened(lead) || settings.LastResort && g.Level == pressure.Critical
-		o.look = o.look || closing && lookDue || g.near() && g.rate >= brisk && now.Sub(c.lookedAt) >= lead
+		c.answer(&o, now, g, settings, helps)
 	}
 	// The first look is the costly one, so it is taken on coming near a line.
 	o.look = o.look || len(o.pause) > 0 || len(o.end) > 0 || near && c.alert.IsZero()
@@ -161,6 +146,26 @@ func (c *controller) step(now time.Time, scopes []pressure.Scope, settings Setti
 		c.alert = time.Time{}
 	}
 	return o
+}
+
+// answer adds to the orders what one scope calls for.
+func (c *controller) answer(o *orders, now time.Time, g *gauge, settings Settings, helps func(pressure.Scope) bool) {
+	lookDue := now.Sub(c.lookedAt) >= idleLook
+	if g.Sized && g.crest-g.Free() < noise || !g.Sized && !lookDue {
+		return
+	}
+	if settings.Limit > 0 && g.Level > pressure.OK && (g.braked || g.threatened(c.reaction())) {
+		if !now.Before(c.restUntil) && helps(g.Scope) {
+			o.pause = append(o.pause, g.Scope)
+		} else {
+			o.mark = append(o.mark, g.Scope)
+		}
+	}
+	if settings.LastResort && g.exhausted(c.reaction()) {
+		o.end = append(o.end, g.Scope)
+	}
+	closing := g.threatened(lead) || settings.LastResort && g.Level == pressure.Critical
+	o.look = o.look || closing && lookDue || g.near() && g.rate >= brisk && now.Sub(c.lookedAt) >= lead
 }
 
 // observe returns the gauges of the scopes that can really run out, which a budget cannot.

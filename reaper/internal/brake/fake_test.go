@@ -41,6 +41,7 @@ func host(free int64) pressure.Scope {
 
 // fake is a laptop of 8 GiB with its idle sessions, and the daemon that parks them. It is for a synctest bubble.
 type fake struct {
+	*testing.T
 	mu        sync.Mutex
 	processes map[int]*process
 	panes     []Pane
@@ -73,8 +74,10 @@ type process struct {
 	oomScore           int
 }
 
-func newFake() *fake {
+func newFake(t *testing.T) *fake {
+	t.Helper()
 	f := &fake{
+		T:         t,
 		processes: map[int]*process{server: {Process: proctree.Process{ID: proctree.ID{PID: server}, Session: server, Group: server}, role: world.Essential}},
 		free:      4 * gib, least: 4 * gib, idle: 4 * gib, parkTakes: time.Second, tracing: true,
 	}
@@ -136,9 +139,9 @@ func (f *fake) surveyed() {
 }
 
 // run lets so much time pass, and checks that the brake leaves nothing behind when it is stopped.
-func (f *fake) run(t *testing.T, length time.Duration, atEnd ...func()) {
-	t.Helper()
-	ctx, stop := context.WithCancel(t.Context())
+func (f *fake) run(length time.Duration, atEnd ...func()) {
+	f.Helper()
+	ctx, stop := context.WithCancel(f.Context())
 	var running sync.WaitGroup
 	if f.outlook.Servers == nil {
 		f.surveyed()
@@ -157,7 +160,7 @@ func (f *fake) run(t *testing.T, length time.Duration, atEnd ...func()) {
 	running.Wait()
 	for _, p := range f.processes {
 		if p.held != "" || p.oomScore != 0 {
-			t.Errorf("%s is left paused by %q, with the score %d", p.Name, p.held, p.oomScore)
+			f.Errorf("%s is left paused by %q, with the score %d", p.Name, p.held, p.oomScore)
 		}
 	}
 }

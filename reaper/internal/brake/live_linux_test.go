@@ -197,6 +197,19 @@ func (b *build) oomScore() int {
 	return score
 }
 
+// finish lets a build end, and checks that its shell saw nothing but that.
+func (l *live) finish(b *build) {
+	screen := func() string { return l.tmux("capture-pane", "-p", "-t", b.pane) }
+	if strings.Contains(screen(), "status 1") {
+		l.Errorf("%s did not wait:\n%s", b.shell, screen())
+	}
+	l.check(os.Remove(b.pids))
+	l.until(b.line+" to end", func() bool { return strings.Contains(screen(), "status 7") || strings.Contains(screen(), "status 1") })
+	if text := strings.ToLower(screen()); !strings.Contains(text, "status 7") || strings.Contains(text, "stopped") || strings.Contains(text, "suspended") {
+		l.Errorf("%s noticed:\n%s", b.shell, text)
+	}
+}
+
 func TestNoShellNoticesAPause(t *testing.T) {
 	const bash, zsh, fish, dash = "bash --norc", "zsh -f", "fish --no-config --private", "dash"
 	for _, tracing := range []bool{false, true} {
@@ -228,15 +241,7 @@ func TestNoShellNoticesAPause(t *testing.T) {
 
 			l.helps.Store(false)
 			for _, b := range builds {
-				screen := func() string { return l.tmux("capture-pane", "-p", "-t", b.pane) }
-				if strings.Contains(screen(), "status 1") {
-					t.Errorf("%s did not wait:\n%s", b.shell, screen())
-				}
-				l.check(os.Remove(b.pids))
-				l.until(b.line+" to end", func() bool { return strings.Contains(screen(), "status 7") || strings.Contains(screen(), "status 1") })
-				if text := strings.ToLower(screen()); !strings.Contains(text, "status 7") || strings.Contains(text, "stopped") || strings.Contains(text, "suspended") {
-					t.Errorf("%s noticed:\n%s", b.shell, text)
-				}
+				l.finish(b)
 			}
 		})
 	}
