@@ -24,5 +24,5 @@ func GuardBrake() error { return pause.Guard() }
 
 // ReleaseBrake lets go of what a daemon left paused, which happens only if its guard was killed with it.
 func ReleaseBrake(state shelf.Shelf) error {
-	return world.Real(Settings{}, nil, state, zap.NewNop()).Growers.Pauser(nil).Recover()
+	return world.Real(model.Settings{}, nil, state, zap.NewNop()).Growers.Pauser(nil).Recover()
 }

@@ -73,7 +73,7 @@ all that are running.` + sessionHelp,
 func (a *app) printExplanation(e reaper.Explanation) {
 	fmt.Fprintln(a.out, a.out.Paint(display.Bold, ansi.Truncate(e.Title, a.out.Width, "…")))
 	if e.Parked != nil {
-		a.printWhyParked(*e.Parked, e.LastAttempt)
+		a.printWhyParked(reaper.Parked(*e.Parked), e.LastAttempt)
 		return
 	}
 	a.out.Say("  Running in %s (%s, pid %d), with %s; idle for %s.",

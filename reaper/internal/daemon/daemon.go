@@ -17,8 +17,8 @@ import (
 	"github.com/reaper/reaper/reaper/internal/world"
 )
 
-// DaemonOptions connect the daemon to whatever runs it.
-type DaemonOptions struct { //nolint:revive // package reaper exports it by this name
+// Options connect the daemon to whatever runs it.
+type Options struct {
 	// DryRun decides and logs, and changes no pane and no record.
 	DryRun  bool
 	Version string
@@ -48,7 +48,7 @@ type event func()
 
 // daemon is the loop's state. No worker reads or writes it.
 type daemon struct {
-	DaemonOptions
+	Options
 	w    *world.World
 	self proctree.ID
 	log  *onceLog
@@ -70,7 +70,7 @@ type daemon struct {
 }
 
 // Run is the daemon. It returns once ctx is done and any park in flight has finished.
-func Run(ctx context.Context, w *world.World, options DaemonOptions) error {
+func Run(ctx context.Context, w *world.World, options Options) error {
 	folder, err := claimFolder(ctx, w)
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func Run(ctx context.Context, w *world.World, options DaemonOptions) error {
 	}
 
 	d := &daemon{
-		DaemonOptions: options, w: w, self: self.ID, log: newOnceLog(w.Log), events: make(chan event),
+		Options: options, w: w, self: self.ID, log: newOnceLog(w.Log), events: make(chan event),
 		sampler: sampler{poke: make(chan struct{}, 1)}, paused: folder.paused,
 		pass: pass{last: &survey.Survey{}, oomKills: w.Meter.OOMKills}, parks: newParks(), tracker: recall(w),
 	}

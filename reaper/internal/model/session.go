@@ -62,7 +62,8 @@ type Session struct {
 	Error   string `json:"error,omitempty"`
 	Warning string `json:"warning,omitempty"`
 
-	short *pressure.Scope
+	// Short is that scope.
+	Short *pressure.Scope `json:"-"`
 }
 
 // Name is the session's title or, without one, its directory's name. It is safe to print.
@@ -88,8 +89,8 @@ func (s Session) String() string {
 	if !s.Freed() {
 		did, freed = "would "+string(s.Action), "freeing"
 	}
-	if s.short != nil {
-		freed = Headroom(*s.short) + ", " + freed
+	if s.Short != nil {
+		freed = Headroom(*s.Short) + ", " + freed
 	} else if s.OverLimit > 0 {
 		freed = OverLimit(s.OverLimit) + ", " + freed
 	}

@@ -51,7 +51,7 @@ func (v *Verdict) Describe(now time.Time) Session {
 		Window:       v.Why,
 		InBackground: v.InBackground,
 		Grown:        v.Grown,
-		short:        v.Short,
+		Short:        v.Short,
 	}
 	if v.Pane != nil {
 		s.Pane, s.Target = v.Pane.ID, v.Pane.Target

@@ -89,7 +89,7 @@ func (m *Machine) Run(name string, run func(context.Context, *world.World) error
 // Daemon starts the daemon.
 func (m *Machine) Daemon(dryRun bool) *Reaper {
 	return m.Start("daemon", func(ctx context.Context, w *world.World) error {
-		return daemon.Run(ctx, w, daemon.DaemonOptions{
+		return daemon.Run(ctx, w, daemon.Options{
 			DryRun: dryRun, Metrics: metrics.New("sim"), Serving: func() string { return "" }, Supervisor: unsupervised{},
 			BrakeGuard: []string{"guard"},
 		})
