@@ -27,4 +27,5 @@ jobs:
       - name: Install tmux and the shells
         if: runner.os == 'macOS'
         run: brew install tmux fish
+      - run: make build && bin/reaper doctor --self-test
       - run: make test

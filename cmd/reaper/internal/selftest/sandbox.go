@@ -53,8 +53,8 @@ func newSandbox(options Options) (*sandbox, error) {
 		return nil, err
 	}
 	s := &sandbox{shell: "/bin/sh"}
-	if slices.Contains([]string{"bash", "zsh", "fish", "dash"}, filepath.Base(options.Shell)) {
-		s.shell = options.Shell
+	if path, err := exec.LookPath(options.Shell); err == nil && slices.Contains([]string{"bash", "zsh", "fish", "dash"}, filepath.Base(path)) {
+		s.shell = path
 	}
 	if s.root, err = filepath.EvalSymlinks(root); err == nil {
 		err = s.furnish(options.Program)
