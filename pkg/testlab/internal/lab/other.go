@@ -47,6 +47,8 @@ model_provider = "mock"
 check_for_update_on_startup = false
 approval_policy = "on-request"
 sandbox_mode = "workspace-write"
+# Or its sandbox makes a /tmp/.git, and every lab then lies in one repository.
+sandbox_workspace_write.exclude_slash_tmp = true
 analytics.enabled = false
 feedback.enabled = false
 features = { plugins = false, apps = false, api_key_model_discovery = false }
