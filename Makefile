@@ -9,7 +9,10 @@ CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/reaper-dev
 AGENTS_DIR = $(CACHE)/agents
 # More flags for go test, such as TESTFLAGS='-run Budget -v'.
 TESTFLAGS ?=
-GO_TEST = scripts/clean-env.sh go test -tags testhooks $(if $(filter 1,$(RACE)),-race)
+# With these as the binary has them, the build, the tests and the linter share what Go has compiled.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath $(filter-out -trimpath,$(shell go env GOFLAGS))
+GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1) scripts/clean-env.sh go test -tags testhooks $(if $(filter 1,$(RACE)),-race)
 # A scenario with stand-ins mostly waits.
 STANDIN = -parallel 6 -timeout 30m
 # A real agent takes some seconds of CPU to start, and a scenario starts several.
@@ -19,7 +22,7 @@ REAL = REAPER_LAB_AGENTS="$(AGENTS_DIR)/node_modules" REAPER_LAB_TIMEOUT=$(or $(
 .PHONY: build test test-agents test-latest test-tmux test-api test-monitoring test-install test-vm sim soak bench bench-vm demo picture lint help
 
 build: ## Build bin/reaper
-	CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)" -o bin/reaper ./cmd/reaper
+	go build -ldflags "-s -w -X main.version=$(VERSION)" -o bin/reaper ./cmd/reaper
 
 test: ## Test with real tmux and shells and a stand-in agent; RACE=1 adds the race detector
 	@scripts/need.sh tmux zsh fish dash git
