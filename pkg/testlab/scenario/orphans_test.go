@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strconv"
@@ -45,43 +46,51 @@ func TestRealHelpersOfDeadSessionsAreEnded(t *testing.T) {
 	early.WaitExit()
 
 	fresh := lab.Launch{Flags: flags, State: lab.Fresh}
-	killed, closed, bystander := l.Claude(fresh), l.Claude(fresh), l.Claude(fresh)
+	killed, closed := l.Claude(fresh), l.Claude(fresh)
 	fresh.In = l.ShellOnAnotherServer("doomed.sock")
 	serverless := l.Claude(fresh)
 	codex, opencode := l.Other("codex", "--no-daemon"), l.Other("opencode")
-	var doomed []int
-	for _, pane := range []*lab.Pane{killed.Pane, closed.Pane, serverless.Pane, codex.Pane, opencode.Pane} {
-		doomed = append(doomed, running(pane, server))
-	}
-	spared := running(bystander.Pane, server)
+	claudes := []int{running(killed.Pane, server), running(closed.Pane, server), running(serverless.Pane, server)}
+	others := []int{running(codex.Pane, server), running(opencode.Pane, server)}
 
 	l.Daemon().Stop().WantCode(0) // what one daemon recorded, the next acts on
 	killed.Signal(syscall.SIGKILL)
 	closed.Kill()
 	daemon := l.Daemon()
 	serverless.Tmux("run-shell", "-b", "kill #{pid}")
+	wantEnded(t, daemon, claudes)
+
+	l.Reaper("orphans", "--end", strconv.Itoa(stray), strconv.Itoa(others[0])).WantCode(1)
+	if !lab.Alive(stray) || !lab.Alive(others[0]) || !lab.Alive(others[1]) {
+		t.Fatal("a server was ended that no daemon saw, or whose session lives")
+	}
 	for _, pid := range []int{running(codex.Pane, "--no-daemon"), running(opencode.Pane, "opencode")} {
 		if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
 			t.Fatal(err)
 		}
 	}
-	l.Until("the dead sessions' servers have gone", func() bool { return !slices.ContainsFunc(doomed, lab.Alive) })
-	daemon.WaitLog("ended the orphan")
-	t.Log(daemon.Stop().WantCode(0).Stderr)
+	wantEnded(t, daemon, others)
 
-	orphans, pids := l.Orphans(), []string{"orphans", "--end"}
+	orphans, end := l.Orphans(), []string{"orphans", "--end"}
 	for pid, o := range orphans {
-		pids = append(pids, strconv.Itoa(pid))
-		if want := map[bool]string{true: "helper", false: "job"}[pid == stray]; o.Kind != want || o.Session != early.SessionID || o.Due != "" {
+		if end = append(end, strconv.Itoa(pid)); (o.Kind == "job") != (o.Command == "sleep 1400") || o.Session != early.SessionID || o.Due != "" {
 			t.Errorf("listed: %+v", o)
 		}
 	}
-	if len(orphans) != 2 || orphans[stray].Memory == 0 {
-		t.Fatalf("want the server and the job from before the daemon, and there are %+v", orphans)
+	if len(orphans) != 3 || orphans[stray].Memory == 0 {
+		t.Fatalf("want the server, its shell and the job from before the daemon, and there are %+v", orphans)
 	}
-	l.Reaper(append(pids, strconv.Itoa(spared))...).WantCode(1)
-	l.Reaper(pids...).WantCode(0)
-	if left := l.Orphans(); len(left) > 0 || lab.Alive(stray) || !lab.Alive(spared) {
-		t.Errorf("left: %+v; the live session's server lives: %v", left, lab.Alive(spared))
+	l.Reaper(end...).WantCode(0)
+	if left := l.Orphans(); len(left) > 0 || lab.Alive(stray) {
+		t.Errorf("left: %+v", left)
+	}
+}
+
+func wantEnded(t *testing.T, daemon *lab.Process, pids []int) {
+	t.Helper()
+	for _, pid := range pids {
+		if daemon.WaitLog(fmt.Sprintf("(pid %d), and freed", pid)); lab.Alive(pid) {
+			t.Errorf("%d was logged as ended, and lives", pid)
+		}
 	}
 }

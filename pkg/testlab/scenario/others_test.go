@@ -194,8 +194,7 @@ func TestRealCodexOnItsDaemon(t *testing.T) {
 	o.Agent.WaitExit()
 	o.l.ParkNow("--idle", "0").WantCode(0)
 
-	// It is now under no tmux server, where tmux_sockets would hide it.
-	o.l.Set("survey.tmux_sockets", []string{})
+	// It is now under no tmux server, and known by the one that it was started under.
 	sessions = slices.DeleteFunc(o.l.List().Sessions, func(s lab.Listed) bool { return s.PID != daemon })
 	if len(sessions) != 1 || sessions[0].MemoryBytes == 0 {
 		t.Errorf("without its first terminal, the daemon is listed as %+v", sessions)

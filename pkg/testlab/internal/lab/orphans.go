@@ -37,7 +37,8 @@ setInterval(() => {}, 1e6);
 // made to end by SIGKILL alone. It returns the flags that Claude Code needs for that.
 func (l *Lab) GiveStubbornPlaywright() []string {
 	l.t.Helper()
-	args := []string{"--require", l.WriteFile("hold-on.js", holdOn), filepath.Join(agentsDir(), "@playwright", "mcp", "cli.js")}
+	// Behind a shell, as under npx, it is out of reach of an agent that has time to end its children.
+	args := []string{"-c", `node --require "$0" "$1"; :`, l.WriteFile("hold-on.js", holdOn), filepath.Join(agentsDir(), "@playwright", "mcp", "cli.js")}
 	list, err := json.Marshal(args)
 	l.check(err)
 	change := func(name string, edit func(string) string) {
@@ -46,10 +47,10 @@ func (l *Lab) GiveStubbornPlaywright() []string {
 		l.WriteFile(name, edit(string(text)))
 	}
 	change(".codex/config.toml", func(text string) string {
-		return fmt.Sprintf("%smcp_servers.helper = { command = \"node\", args = %s }\n", text, list)
+		return fmt.Sprintf("%smcp_servers.helper = { command = \"sh\", args = %s }\n", text, list)
 	})
 	change(".config/opencode/opencode.json", func(text string) string {
-		return strings.Replace(text, "{", fmt.Sprintf(`{"mcp": {"helper": {"type": "local", "command": ["node", %s}},`, list[1:]), 1)
+		return strings.Replace(text, "{", fmt.Sprintf(`{"mcp": {"helper": {"type": "local", "command": ["sh", %s}},`, list[1:]), 1)
 	})
-	return l.mcpFlags("node", args...)
+	return l.mcpFlags("sh", args...)
 }
