@@ -51,7 +51,24 @@ func upToCursor(look tmuxctl.Look) (rows []string, atEnd bool) {
 	left := ansi.Truncate(row, look.CursorX, "")
 	// A right-hand prompt keeps its distance.
 	right := row[len(left):]
-	return append(rows[:look.CursorY], left), strings.TrimSpace(right) == "" || strings.HasPrefix(right, "  ")
+	return append(rows[:look.CursorY], left), strings.TrimSpace(right) == "" || strings.HasPrefix(right, "  ") || suggests(look)
+}
+
+var (
+	// lastStyle matches up to the first character that shows, and has the style set last before it.
+	lastStyle = regexp.MustCompile(`^(?:\x1b\[([\d;]*)m| )*`)
+	greyStyle = regexp.MustCompile(`^(?:2|90|38;5;(?:8|59|102|23[2-9]|24\d))$`)
+)
+
+// suggests reports whether the text after the cursor is grey, as fish and
+// zsh-autosuggestions draw the rest of an earlier line. Enter leaves that out.
+func suggests(look tmuxctl.Look) bool {
+	row := strings.Split(look.Screen, "\n")[look.CursorY]
+	style := lastStyle.FindStringSubmatch(ansi.TruncateLeft(row, look.CursorX, ""))[1]
+	if rgb, is := strings.CutPrefix(style, "38;2;"); is {
+		return len(slices.Compact(strings.Split(rgb, ";"))) == 1
+	}
+	return greyStyle.MatchString(style)
 }
 
 var digits = regexp.MustCompile(`\d+`)

@@ -62,3 +62,15 @@ func TestPrompted(t *testing.T) {
 		}
 	}
 }
+
+func TestHoldsSeesThroughASuggestion(t *testing.T) {
+	for after, want := range map[string]bool{
+		"\x1b[90myes\x1b[39m": true, "\x1b[38;5;240myes": true, "\x1b[38;2;85;85;85myes": true,
+		"yes": false, "\x1b[36myes": false, "\x1b[38;2;0;175;255myes": false, "y\x1b[90mes": false,
+	} {
+		look := tmuxctl.Look{Pane: tmuxctl.Pane{CursorX: len("$ cd x ")}, Screen: "\x1b[90m$\x1b[39m cd x " + after + "\n"}
+		if _, held := Holds(look, "cd x "); held != want {
+			t.Errorf("before %q, held is %v", after, held)
+		}
+	}
+}
