@@ -99,7 +99,7 @@ func (t typist) typeCommand(ctx context.Context, look tmuxctl.Look) (err error) 
 	lines := shell.Lines(launch, t.record.ID, t.reaperCommand(ctx))
 	if t.late {
 		script, _ := t.w.Store.Path(t.record.ID, shelf.Script) // the id is that of a record
-		earlierReleases := []string{shell.Resume(launch), ". " + shell.Quote(script)}
+		earlierReleases := []string{shell.Plain(launch), ". " + shell.Quote(script)}
 		for _, text := range slices.Concat(lines[:len(lines)-1], earlierReleases, lines[len(lines)-1:]) {
 			if prompt, held := shell.Holds(look, text); held {
 				pane.Typed, pane.Prompt = text, prompt

@@ -140,5 +140,5 @@ func WholeCommand(ctx context.Context, w *world.World, query string) (string, er
 	argv, lost := e.Flags().Reveal(shell.Launched(launch, launch.Resume))
 	differences{flags: lost}.warn(w)
 	launch.Resume, launch.Launcher = argv, nil
-	return shell.Resume(launch), nil
+	return shell.Plain(launch), nil
 }

@@ -27,12 +27,22 @@ func Launched(launch agent.Launch, argv []string) []string {
 }
 
 // Resume returns the command that brings a session back without reaper, unless its
-// flags have been withheld.
+// flags may hold a secret.
 func Resume(launch agent.Launch) string {
-	argv := Launched(launch, launch.Resume)
-	if secret.Withheld(argv) {
+	if argv := Launched(launch, launch.Resume); secretIn(argv) {
 		return inDir(launch, nil, "reaper", "resume", argv[len(argv)-1])
 	}
+	return Plain(launch)
+}
+
+// secretIn reports whether a flag has been withheld or, in an earlier release's record, would now be.
+func secretIn(argv []string) bool {
+	return len(argv) > 0 && secret.Withheld(new(secret.Values).Withhold(argv, argv[len(argv)-1]))
+}
+
+// Plain is Resume, whatever the flags hold.
+func Plain(launch agent.Launch) string {
+	argv := Launched(launch, launch.Resume)
 	// An alias would add its flags again. But where the environment was not recorded,
 	// an alias or a function may be all that sets it up.
 	if launch.Environment != "" && !strings.Contains(argv[0], "/") {
@@ -47,7 +57,7 @@ func Resume(launch agent.Launch) string {
 func Lines(launch agent.Launch, id string, reaper []string) (lines []string) {
 	argv := Launched(launch, launch.Resume)
 	switch {
-	case secret.Withheld(argv):
+	case secretIn(argv):
 	case reaper == nil:
 		lines = append(lines, Resume(launch)+" ")
 	default:

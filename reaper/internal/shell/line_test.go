@@ -13,6 +13,7 @@ func TestResumeAndTheTypedLine(t *testing.T) {
 		{"/opt/claude -r ID", "", "cd /a && H=/h /opt/claude -r ID", "cd /a && H=/h /bin/reaper exec /opt/claude -r ID "},
 		{"node --x cli.js -r ID", "box claude", "cd /a && H=/h command box claude -r ID", "cd /a && H=/h /bin/reaper exec box claude -r ID "},
 		{"claude --settings <withheld_0> -r ID", "", "cd /a && reaper resume ID", "cd /a && /bin/reaper resume ID "},
+		{`claude --settings {"a":"b"} -r ID`, "", "cd /a && reaper resume ID", "cd /a && /bin/reaper resume ID "},
 	} {
 		launch := agent.Launch{Dir: "/a", Env: []string{"H=/h"}, Launcher: strings.Fields(c.launcher), Environment: "key"}
 		for word := range strings.FieldsSeq(c.argv) {
