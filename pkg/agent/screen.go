@@ -19,6 +19,8 @@ type View struct {
 	Input string
 	// AtEnd is set when the cursor follows the last character of Input.
 	AtEnd bool
+	// AsksPermission is set when the screen shows a mode in which permissions are not bypassed.
+	AsksPermission bool
 	// Above is the number of rows above the box and its frame.
 	Above int
 	// Skips holds every reason that the screen gives, apart from text in Input:

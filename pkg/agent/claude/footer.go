@@ -113,6 +113,7 @@ func (f footer) modeRow(row grid.Row) {
 	text := vimMode.ReplaceAllString(left, "")
 	first, rest, _ := strings.Cut(text, " "+separator)
 	label := modeLabel.FindStringSubmatch(first)
+	f.view.AsksPermission = label != nil && !strings.Contains(first, "bypass")
 	halfLabel := strings.ContainsAny(first, "⏸⏵") && !strings.Contains(first, " on")
 	if label == nil && !halfLabel {
 		rest = text

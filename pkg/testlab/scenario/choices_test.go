@@ -88,6 +88,13 @@ func TestRealModeIsTheOneThatWasParked(t *testing.T) {
 		cycleTo(a, modes[i])
 	}
 
+	l.Script("yolo", `claude --dangerously-skip-permissions "$@"; rm -f ~/lock`)
+	launched := startAll(l, way{line: "yolo"})[0]
+	launched.Tmux("set-option", "-p", "@reaper-launcher", "yolo")
+	waitUntilDue(l, launched)
+	cycleTo(launched, "plan mode on")
+	l.List("--idle", "0").WantSkipped(launched, "unknown-flag")
+
 	parkAll(l, agents...)
 	agents[0].Keys("C-u")
 	agents[0].Paste(l.Status().Of(agents[0]).Resume) // the plain command passes the alias too

@@ -40,6 +40,8 @@ type Live struct {
 	// launcher's. Withheld are the values that have been taken out of Launch.
 	Origin   proctree.Detail
 	Withheld secret.Values
+	// Bypass is the flag, if any, by which its launcher would turn off permission checks again.
+	Bypass string
 
 	// Pane is nil outside tmux.
 	Pane  *tmuxctl.Pane
@@ -118,6 +120,20 @@ func (s *Live) Lapsing() (codes []agent.Code) {
 
 // Oversized reports whether the session holds more than its limit.
 func (s *Live) Oversized() bool { return s.Limit > 0 && s.Memory > s.Limit }
+
+// View is what its agent makes of a look at its pane, with what that means for its way back.
+func (s *Live) View(look tmuxctl.Look) agent.View {
+	view := ReadScreen(s.Kind, look)
+	if s.Bypass != "" && view.AsksPermission {
+		view.Skips.Add(agent.UnknownFlag, "%s", BypassWasLeft(s.Bypass))
+	}
+	return view
+}
+
+// BypassWasLeft is why a session stays whose launcher adds flag.
+func BypassWasLeft(flag string) string {
+	return fmt.Sprintf("its launcher would add %.48s again, which was turned off in the session", flag)
+}
 
 // Owns reports whether a process is in the session's tree.
 func (s *Live) Owns(process proctree.ID) bool {

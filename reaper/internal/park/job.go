@@ -169,7 +169,7 @@ func (j *Job) check(ctx context.Context, w *world.World, typed string) (*model.L
 	}
 	skips := s.Skips
 	if s.Pane != nil {
-		view := model.ReadScreen(s.Kind, look)
+		view := s.View(look)
 		if s.IsCaller() {
 			view.Skips = view.Skips.Without(agent.Busy) // the turn on the screen is the one that runs reaper
 		}

@@ -91,7 +91,7 @@ func judge(ctx context.Context, w *world.World, surveyed *model.Live, options mo
 		return nil, err
 	}
 	if s.Pane != nil && !s.IsCaller() && !s.Skips.Has(agent.Suspended) {
-		s.Skips.Merge(model.ReadScreen(s.Kind, look).Objections())
+		s.Skips.Merge(s.View(look).Objections())
 	}
 	verdict := &model.Verdict{Live: s, Chosen: true, Trigger: shelf.Manual, Close: !options.NoClose, Waived: waivers(s, options.Force)}
 	if s.IsCaller() {

@@ -92,8 +92,12 @@ func useLauncher(w *world.World, s *model.Live, text string, now time.Time) {
 		// The launcher will add its own flags again, and those may name files that it makes
 		// anew. So the way back is that of an agent which got only what the launcher got.
 		for _, word := range root.Argv {
-			if strings.HasPrefix(word, "--dangerously") && !slices.Contains(launcher.Args, word) && !slices.Contains(s.Launch.Fresh, word) {
-				s.Skips.Add(agent.UnknownFlag, "its launcher would add %.48s again, which was turned off in the session", word)
+			if !strings.HasPrefix(word, "--dangerously") || slices.Contains(launcher.Args, word) {
+				continue
+			}
+			// A change of mode reaches the transcript only with the next prompt. Until then the screen tells.
+			if s.Bypass = word; !slices.Contains(s.Launch.Fresh, word) {
+				s.Skips.Add(agent.UnknownFlag, "%s", model.BypassWasLeft(word))
 			}
 		}
 		root.Argv = slices.Concat(root.Argv[:shell.ProgramLength(root.Argv)], launcher.Args)

@@ -23,7 +23,7 @@ func (v *Survey) Scrutinize(ctx context.Context, s *model.Live) {
 	if fresh.IsCaller() {
 		s.Skips = fresh.Skips.Without(agent.FirstSight, agent.CPU)
 	} else if s.Pane != nil {
-		s.Skips.Merge(model.ReadScreen(s.Kind, look).Objections())
+		s.Skips.Merge(s.View(look).Objections())
 	}
 }
 

@@ -93,7 +93,7 @@ func (v *Survey) readScreens(ctx context.Context, w *world.World) {
 					s.Skips.Add(agent.Dialog, "it is waiting for an answer: %q", question)
 				}
 			} else if s != nil {
-				view := model.ReadScreen(s.Kind, look)
+				view := s.View(look)
 				s.Skips.Merge(view.Objections())
 				s.UnknownItems = view.Unknown
 			}
