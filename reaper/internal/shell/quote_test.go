@@ -37,7 +37,7 @@ func TestEachShellReadsBackWhatWasQuoted(t *testing.T) {
 					t.Fatal(err)
 				}
 				show := []string{"sh", "-c", `printf '%s\0' "$PWD" "$V" "$@"`, "sh"}
-				command := Resume(agent.Launch{Dir: dir, Env: []string{"V=" + value}, Resume: append(show, words...)})
+				command := Plain(agent.Launch{Dir: dir, Env: []string{"V=" + value}, Resume: append(show, words...)})
 
 				cmd := exec.Command(shell[0], append(shell[1:], "-c", command)...)
 				cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "LC_ALL=" + rapid.SampledFrom([]string{"C", "C.UTF-8"}).Draw(t, "locale")}
@@ -51,14 +51,14 @@ func TestEachShellReadsBackWhatWasQuoted(t *testing.T) {
 }
 
 func TestAnOrdinaryCommandHasNoQuotes(t *testing.T) {
-	got := Resume(agent.Launch{Dir: "/home/dev/app", Resume: []string{"claude", "--model=opus", "--resume", "3dca-2a"}})
+	got := Plain(agent.Launch{Dir: "/home/dev/app", Resume: []string{"claude", "--model=opus", "--resume", "3dca-2a"}})
 	if want := "cd /home/dev/app && claude --model=opus --resume 3dca-2a"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
 func TestZshExpandsNoEqualsSign(t *testing.T) {
-	command := Resume(agent.Launch{Dir: "/", Env: []string{"V=a:=sh"}, Resume: []string{"sh", "-c", `echo "$V" "$@"`, "sh", "=sh", "--a==sh", "a=b:=sh"}})
+	command := Plain(agent.Launch{Dir: "/", Env: []string{"V=a:=sh"}, Resume: []string{"sh", "-c", `echo "$V" "$@"`, "sh", "=sh", "--a==sh", "a=b:=sh"}})
 	got, err := exec.Command("zsh", "-f", "-o", "magic_equal_subst", "-c", command).Output()
 	if string(got) != "a:=sh =sh --a==sh a=b:=sh\n" || err != nil {
 		t.Errorf("%s gave %q, %v", command, got, err)
