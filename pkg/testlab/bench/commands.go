@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
-	"time"
+	"os"
+	"path/filepath"
 
 	"github.com/reaper/reaper/pkg/card"
 	"github.com/reaper/reaper/pkg/testlab/internal/lab"
@@ -52,8 +54,16 @@ func (b *bench) exec() {
 func (b *bench) status() {
 	const records, trials = 10_000, 21
 	l, _ := b.lab(5)
-	for n := range records {
-		l.Stock(time.Duration(n)*time.Minute, card.Card{Title: fmt.Sprint("Task ", n)})
+	// Copies are not synced, as stocking each would be.
+	first := l.Stock(0, card.Card{Title: "Task"})
+	record, err := os.ReadFile(filepath.Join(l.StateDir, "sessions", first, "record.json"))
+	b.check(err)
+	for n := 1; n < records; n++ {
+		id := fmt.Sprintf("%08x%s", n, first[8:])
+		dir := filepath.Join(l.StateDir, "sessions", id)
+		l.WriteFile("transcripts/"+id+".jsonl", "")
+		b.check(os.Mkdir(dir, 0o700))
+		b.check(os.WriteFile(filepath.Join(dir, "record.json"), bytes.ReplaceAll(record, []byte(first), []byte(id)), 0o600))
 	}
 	var times []float64
 	for range trials {
