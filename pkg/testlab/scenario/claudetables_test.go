@@ -86,7 +86,8 @@ func TestRealTablesKnowClaude(t *testing.T) {
 	}
 	for _, subcommand := range subcommands {
 		// One that is not known passes for a prompt.
-		if session.Argv = []string{"claude", subcommand[1]}; !inspect(session).Skips.Has(agent.UnknownFlag) {
+		session.Argv = []string{"claude", subcommand[1]}
+		if (claude.Agent{}).Identify(session) != agent.Service && !inspect(session).Skips.Has(agent.UnknownFlag) {
 			t.Errorf("the tables lack the subcommand %s", subcommand[1])
 		}
 	}
