@@ -64,6 +64,8 @@ type Record struct {
 	// ArchivedAt is when it was resumed or dropped.
 	ArchivedAt time.Time `json:"archived_at,omitzero"`
 	Freed      int64     `json:"freed_bytes"`
+	// Oversized is set if it held more than the session limit.
+	Oversized bool `json:"oversized,omitempty"`
 	// Warning is what went wrong on the way, for the user to see.
 	Warning string `json:"warning,omitempty"`
 

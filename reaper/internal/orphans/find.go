@@ -121,9 +121,9 @@ func (s *search) byRecord(f shelf.Family) {
 	if f.Ended.IsZero() || !s.w.MayTouch(f.Socket) || s.parked(parkedAsSuch) {
 		return
 	}
-	o := model.Orphan{
-		Kind: model.OrphanHelper, Session: f.ID, Agent: f.Agent,
-		Evidence: fmt.Sprintf("it ran under %s, which ended %s ago", f.Name, units.Age(max(s.v.At.Sub(f.Ended), 0))),
+	o := model.Orphan{Kind: model.OrphanHelper, Session: f.ID, Agent: f.Agent, Evidence: "it ran under " + f.Name + ", which has ended"}
+	if ago := s.v.At.Sub(f.Ended); ago >= time.Second { // or else this survey is the first to miss it
+		o.Evidence = fmt.Sprintf("it ran under %s, which ended %s ago", f.Name, units.Age(ago))
 	}
 	inUse := s.inUse(f)
 	for _, helper := range f.Helpers {

@@ -33,6 +33,7 @@ func (j *Job) write(ctx context.Context, w *world.World, s *model.Live, look tmu
 	}
 
 	record.State, record.Trigger, record.ParkedAt, record.Freed = shelf.Parking, j.Trigger, time.Now(), s.Memory
+	record.Oversized = j.Oversized()
 	attempt := &shelf.Attempt{Phase: model.Recorded, Since: record.ParkedAt, BySignal: j.bySignal(s), Close: j.Close}
 	if record.Attempt = attempt; j.Shelving != nil {
 		record.Shelving, attempt.Clean = j.Shelving.Record, j.Shelving.Clean

@@ -36,6 +36,13 @@ var causes = map[shelf.Trigger]string{
 	shelf.Imported: "imported",
 }
 
+func causeOf(record shelf.Record) string {
+	if record.Trigger == shelf.Pressure && record.Oversized {
+		return "too large"
+	}
+	return causes[record.Trigger]
+}
+
 // abovePrompt returns the output that moves a prompt down from the top of the
 // screen, and fills the gap with the last screen and a blank row. The cursor moves
 // with the prompt, so the shell is none the wiser.
@@ -85,7 +92,7 @@ func lastScreen(record shelf.Record, screen string, width, height int) []string 
 // closingRule says as much as fits in width.
 func closingRule(record shelf.Record, width int) string {
 	when := func(t time.Time) string { return t.Local().Format("Mon 15:04") }
-	cause := causes[record.Trigger]
+	cause := causeOf(record)
 	if record.Trigger == shelf.Manual && record.Shelving != nil {
 		cause = causes[shelf.Self]
 	}
