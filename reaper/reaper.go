@@ -32,7 +32,7 @@ import (
 	"github.com/reaper/reaper/reaper/internal/world"
 )
 
-// Here, as a query, names the session in the tmux pane that this process runs in.
+// Here is the query that names the session in the tmux pane that this process runs in.
 const Here = survey.Here
 
 // MaxMessage is the most bytes that Send takes.

@@ -63,7 +63,7 @@ type orphansJSON struct {
 }
 
 func parsePIDs(args []string) (pids []int, err error) {
-	for _, word := range strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " ")) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(args, " "), ",", " ")) {
 		pid, err := strconv.Atoi(word)
 		if err != nil || pid <= 0 {
 			return nil, fmt.Errorf("%q is not a pid", word)
@@ -110,8 +110,7 @@ func (a *app) printOrphans(orphans []reaper.Orphan) {
 			ends = "in " + units.Age(left)
 		}
 		rows[i].Cells = []display.Cell{
-			{Text: strconv.Itoa(o.PID)}, {Text: string(o.Kind)}, {Text: units.Age(o.Age())}, {Text: units.Size(o.Memory)}, {Text: ends},
-			{Text: o.Command + "\n(" + o.Evidence + ")"},
+			{Text: strconv.Itoa(o.PID)}, {Text: string(o.Kind)}, {Text: units.Age(o.Age())}, {Text: units.Size(o.Memory)}, {Text: ends}, {Text: o.Command + "\n(" + o.Evidence + ")"},
 		}
 		held += o.Memory
 	}

@@ -26,8 +26,8 @@ func readListens(pid int) (bool, error) {
 		return false, err
 	}
 	local, localErr := tables.NetUNIX()
-	v4, v4Err := tables.NetTCP()
-	v6, v6Err := tables.NetTCP6()
+	v4, v4Err := tables.NetTCP()  //nolint:staticcheck // netlink, its successor, sees only our own namespace
+	v6, v6Err := tables.NetTCP6() //nolint:staticcheck // the same
 	if errors.Is(v6Err, fs.ErrNotExist) {
 		v6Err = nil
 	}

@@ -26,7 +26,8 @@ func TestListens(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer os.NewFile(uintptr(pair[1]), "agent").Close()
+	agents := os.NewFile(uintptr(pair[1]), "agent")
+	defer agents.Close()
 
 	for name, c := range map[string]struct {
 		socket *os.File

@@ -101,6 +101,7 @@ func TestRealRestoreKnowsAnExitThatNoDaemonSaw(t *testing.T) {
 
 func TestRestoreOffersASessionThatWasKilled(t *testing.T) {
 	l := newLab(t)
+	l.Set("survey.every", "1s")
 	killed, closed := l.Claude(lab.Launch{}), l.Claude(lab.Launch{})
 	daemon := l.Daemon()
 	killed.Signal(syscall.SIGKILL)

@@ -69,7 +69,7 @@ func PutAway(ctx context.Context, w *world.World, record *shelf.Record, clean bo
 	kept := slices.DeleteFunc(slices.Clone(shelving.Removed), func(old worktree.Removed) bool {
 		return slices.ContainsFunc(cleaning.Removed, func(now worktree.Removed) bool { return now.Path == old.Path })
 	})
-	shelving.Removed, shelving.Notes = append(kept, cleaning.Removed...), append(shelving.Notes, cleaning.Notes...)
+	shelving.Removed, shelving.Notes = slices.Concat(kept, cleaning.Removed), append(shelving.Notes, cleaning.Notes...)
 }
 
 // PlanClean says what PutAway would remove from the tree at root, once the processes

@@ -76,7 +76,7 @@ func (s *step) leave() Effect {
 	case s.Record.Shelving != nil && s.seen.After != PutAway:
 		return PutAway
 	// After a restart the pane may be in use again.
-	case s.Attempt.Close && !s.seen.Restarted && (s.Record.Pane != nil || s.InITerm):
+	case s.Close && !s.seen.Restarted && (s.Record.Pane != nil || s.InITerm):
 		return Close
 	}
 	return s.stay()

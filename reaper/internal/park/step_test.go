@@ -49,6 +49,7 @@ func TestStories(t *testing.T) {
 }
 
 func retell(t *testing.T, story string) string {
+	t.Helper()
 	var told strings.Builder
 	r := newRehearsal()
 	for line := range strings.Lines(story) {
