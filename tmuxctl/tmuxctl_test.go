@@ -175,7 +175,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	s.ok(pane.SetOption(t.Context(), "@note", hostile))
 
 	look := s.look(pane.ID)
-	if look.Window != (Window{Name: "-" + hostile, Panes: 1, Siblings: 1}) || strings.ReplaceAll(look.Options["@note"], `\$`, "$") != hostile || look.Target != "main:1.0" {
+	if look.Window != (Window{ID: "@1", Layout: look.Window.Layout, Name: "-" + hostile, Panes: 1, Siblings: 1}) || strings.ReplaceAll(look.Options["@note"], `\$`, "$") != hostile || look.Target != "main:1.0" {
 		t.Errorf("got %+v", look.Pane)
 	}
 	s.ok(pane.AutoNameWindow(t.Context()))

@@ -38,7 +38,7 @@ func TestLaunchFromAWorktree(t *testing.T) {
 		"--mcp-config /dev/fd/0":                  "missing-file",
 		"--novel=secret":                          "unknown-flag",
 		"--rc secret":                             "unknown-flag",
-		"attach secret":                           "unknown-flag",
+		"attach secret":                           "background",
 	} {
 		c := load(t, "worktree")
 		app := c.input.Tree[0].Getenv("PWD")

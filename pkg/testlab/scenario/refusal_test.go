@@ -216,7 +216,7 @@ func TestStandinWhatCannotComeBackAsItIsStays(t *testing.T) {
 	list.WantSkipped(first, "unsupported")
 	list.WantSkipped(second, "unsupported")
 	wantDue(t, list, plain)
-	if status := l.Reaper("status").Stdout; !strings.Contains(status, "1  active") {
+	if status := l.Reaper("status").Stdout; !strings.Contains(status, "1  held: active") {
 		t.Errorf("a session that was just used counts as eligible:\n%s", status)
 	}
 	l.Set("agents.claude.park", false)
