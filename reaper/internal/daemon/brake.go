@@ -64,7 +64,7 @@ func (d *daemon) tellBrake() {
 		d.braking.brake.Update(brake.Outlook{})
 		return
 	}
-	v, settings, meter, groups := d.pass.last, d.w.Settings.Pressure, d.braking.meter, d.pass.last.Groups()
+	settings, meter, groups := d.w.Settings.Pressure, d.braking.meter, d.pass.answers.groups(d.pass.last)
 	outlook := brake.Outlook{
 		Settings: brake.Settings{Limit: settings.Brake, LastResort: settings.LastResort == model.LastResortEnd},
 		Helps:    d.prospects().help,
@@ -73,12 +73,10 @@ func (d *daemon) tellBrake() {
 			return scopes
 		},
 	}
-	if v.Machine != nil {
-		for _, socket := range slices.Sorted(maps.Keys(v.Machine.Servers)) {
-			if panes := v.Machine.Servers[socket].Panes; len(panes) > 0 {
-				outlook.Servers = append(outlook.Servers, brake.Listing{Server: panes[0].Server, Panes: brake.PanesOf(panes), At: v.Began})
-			}
-		}
+	for _, socket := range slices.Sorted(maps.Keys(d.pass.answers)) {
+		v := d.pass.answers[socket]
+		panes := v.Machine.Servers[socket].Panes
+		outlook.Servers = append(outlook.Servers, brake.Listing{Server: panes[0].Server, Panes: brake.PanesOf(panes), At: v.Began})
 	}
 	for _, s := range d.parks.pool.Running() {
 		if s.Pane != nil {
@@ -104,7 +102,7 @@ func (d *daemon) prospects() prospects {
 			p.leaving = append(p.leaving, s.Group())
 		}
 	}
-	for _, s := range v.Sessions {
+	for _, s := range slices.Concat(v.Sessions, d.pass.answers.silent(v)) {
 		if at, tried := d.parks.tried[s.Process]; d.parks.pool.Has(s) || tried && !at.Before(v.Began) {
 			continue
 		}
@@ -142,6 +140,7 @@ func (d *daemon) onBrake(ctx context.Context, e brake.Event) {
 		d.Metrics.BrakeOn()
 		d.braking.last.On, d.braking.short = true, e.Scope
 		d.resample() // the parks should begin now
+		d.pace.Retry()
 		if time.Since(d.braking.announced) >= announceEvery {
 			d.announce(ctx, e)
 		}

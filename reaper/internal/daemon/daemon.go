@@ -84,7 +84,7 @@ func Run(ctx context.Context, w *world.World, options Options) error {
 	d := &daemon{
 		Options: options, w: w, self: self.ID, log: newOnceLog(w.Log), events: make(chan event),
 		sampler: sampler{poke: make(chan struct{}, 1)}, paused: folder.paused,
-		pass: pass{last: &survey.Survey{}, oomKills: w.Meter.OOMKills}, parks: newParks(), tracker: recall(w),
+		pass: pass{last: &survey.Survey{}, answers: answers{}, oomKills: w.Meter.OOMKills}, parks: newParks(), tracker: recall(w),
 	}
 	d.startBrake(ctx)
 	d.adopt(w)

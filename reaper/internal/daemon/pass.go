@@ -21,7 +21,8 @@ type pass struct {
 	occasion policy.Occasion
 	began    time.Time
 
-	last *survey.Survey
+	last    *survey.Survey
+	answers answers
 	// validFrom is the earliest that a survey may have begun, and be acted on.
 	validFrom time.Time
 	ready     bool
@@ -95,6 +96,7 @@ func (d *daemon) onSurvey(ctx context.Context, v *survey.Survey, err error) {
 	default:
 		d.log.problem("survey", v.Problem())
 		d.pass.stage, d.pass.last = measuring, v
+		d.pass.answers.take(v)
 		d.remember(ctx, v)
 		d.resample()
 	}

@@ -29,6 +29,7 @@ type sampler struct {
 type target struct {
 	w       *world.World
 	survey  *survey.Survey
+	groups  []pressure.Group
 	parking []*model.Live
 }
 
@@ -51,7 +52,7 @@ func (d *daemon) aim() {
 		return
 	}
 	d.sampler.outdated = false
-	d.sampler.target.Store(&target{d.w, d.pass.last, d.parks.pool.Running()})
+	d.sampler.target.Store(&target{d.w, d.pass.last, d.pass.answers.groups(d.pass.last), d.parks.pool.Running()})
 	d.tellBrake()
 	select {
 	case d.sampler.poke <- struct{}{}:
@@ -92,7 +93,7 @@ func (t *target) read() reading {
 			r.gone = append(r.gone, s)
 		}
 	}
-	r.scopes, r.err = t.w.Measure(t.survey.Groups(), t.survey.Sessions)
+	r.scopes, r.err = t.w.Measure(t.groups, t.survey.Sessions)
 	return r
 }
 

@@ -68,6 +68,9 @@ func (p *Pace) Set(now time.Time, settings model.Settings) {
 	}
 }
 
+// Retry ends the backing off from a shortage: what kept the last pass from helping may be over.
+func (p *Pace) Retry() { p.retryGap = min(p.retryGap, firstRetry) }
+
 // GraceUntil is the end of the time after a sleep in which only a critical level is answered.
 func (p *Pace) GraceUntil() time.Time { return p.graceUntil }
 

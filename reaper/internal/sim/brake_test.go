@@ -42,6 +42,19 @@ func TestABuildWaitsForTheParksAndForNothingElse(t *testing.T) {
 	}
 }
 
+func TestABuildThatStarvesTmuxIsPausedAllTheSame(t *testing.T) {
+	tell(t, func(s story) {
+		s.Settings.Survey.TmuxSockets = sockets
+		b, _ := s.fastBuild(Job{Scoped: true}, 0)
+		s.Do(func() { b.Rate = 0; s.servers[0].hang(time.Minute) })
+		s.within(time.Minute, "a survey fails", func() bool { return s.logged("tmux did not answer") > 0 })
+		s.Do(func() { b.Rate = gibibyte })
+		s.within(5*time.Second, "it is paused", b.isPaused)
+		s.Do(func() { s.servers[0].hang(0) })
+		s.within(15*time.Second, "it finishes in the room that parks made", func() bool { return b.finished && b.leastFree > gibibyte/2 })
+	})
+}
+
 func (s story) noted(kind shelf.EventKind) int {
 	return len(slices.DeleteFunc(slices.Clone(s.disk.events), func(e shelf.Event) bool { return e.Kind != kind || e.Title != "make" }))
 }

@@ -42,7 +42,7 @@ type Listing struct {
 func NewMachine(w *world.World) (*Machine, error) {
 	table, err := w.Processes.Snapshot()
 	if err != nil {
-		return nil, fmt.Errorf("Listing processes: %w", err)
+		return nil, fmt.Errorf("listing processes: %w", err)
 	}
 	return &Machine{
 		w:       w,
