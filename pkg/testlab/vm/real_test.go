@@ -11,7 +11,7 @@ import (
 
 // It prints its story, so that a reader can judge it as well.
 func TestRealSessionIsParkedUnderACap(t *testing.T) {
-	const capMiB = 1400
+	const capMiB = 800 // a park must also win back 2 % of it, and a new session holds as little as 35 MiB
 	g := capped(t, fmt.Sprintf("MemoryMax=%dM", capMiB))
 	start := func(name string, state lab.State) *lab.Agent {
 		return g.Claude(lab.Launch{Name: name, Dir: g.Repo(name), State: state})
@@ -25,7 +25,8 @@ func TestRealSessionIsParkedUnderACap(t *testing.T) {
 	// The process grows until it is a little past the parking line, and no further than one session makes up for.
 	slice := g.cgroup(Agents)
 	current := func() int64 { return g.Counter(slice+"/memory.current", "") / mib }
-	growth := capMiB*5/8 - g.Counter(slice+"/memory.stat", "anon ")/mib + 16
+	stat := func(name string) int64 { return g.Counter(slice+"/memory.stat", name+" ") / mib }
+	growth := capMiB*5/8 - (stat("anon") + stat("kernel") - stat("slab_reclaimable")) + 4
 	before := current()
 	fmt.Printf("memory.current is %d of %d MiB; a process now grows by %d MiB\n", before, capMiB, growth)
 	pane := g.Shell(lab.Bash)
@@ -41,7 +42,7 @@ func TestRealSessionIsParkedUnderACap(t *testing.T) {
 	after := current()
 	fmt.Printf("$ reaper run\n%s\nmemory.current rose to %d MiB and is now %d MiB; oom_kill is %d\n\n",
 		daemon.Stop().WantCode(0).Stderr, peak, after, g.Counter(slice+"/memory.events", "oom_kill "))
-	if record.Trigger != "pressure" || after > peak-50 {
+	if record.Trigger != "pressure" || after > peak-20 {
 		t.Errorf("parked by %q, and memory.current went from %d to %d MiB", record.Trigger, peak, after)
 	}
 	wantAlive(t, draft, recent)
