@@ -69,9 +69,6 @@ func everydayWays(l *lab.Lab) []way {
 		{name: "MCP server", line: lab.Quote(append([]string{"claude"}, l.MCP()...)...)},
 		{name: "bypass mode", line: "IS_SANDBOX=1 claude --dangerously-skip-permissions"},
 	}
-	if !lab.Real() {
-		return ways
-	}
 	l.Link("npx", "npm", "direnv")
 	project := l.Repo("node")
 	l.WriteFile(filepath.Join(project, "package.json"), "{}")
@@ -145,7 +142,7 @@ func lastRequest(a *lab.Agent) mockapi.Request {
 	return requests[len(requests)-1]
 }
 
-func TestEverydayWaysComeBackTheSame(t *testing.T) {
+func TestRealEverydayWaysComeBackTheSame(t *testing.T) {
 	l := newLab(t)
 	// So many real agents at once would not fit in memory.
 	for ways := range slices.Chunk(everydayWays(l), 10) {
