@@ -43,9 +43,9 @@ const (
 	holding    = "STANDIN_HOLD_MIB=32"
 )
 
-// react times from the start of a growth that crosses the budget to the echo of the first key.
+// react times from the start of a small growth that crosses the budget to the echo of the first key.
 func (b *bench) react(l *lab.Lab, measure string, target float64, disturb func()) {
-	const trials, sessions = 7, 50
+	const trials, sessions, margin = 7, 50, 3 << 20
 	earlier := len(l.List().Sessions)
 	var screens []*lab.Tap
 	var victims []*lab.Agent
@@ -61,15 +61,20 @@ func (b *bench) react(l *lab.Lab, measure string, target float64, disturb func()
 	waitEligible(l, sessions-1)
 	disturb()
 
-	gauge := func(name string) int64 {
-		return int64(daemon.Metric("reaper_memory_" + name + `_bytes{kind="budget",scope="budget"}`))
+	headroom := func() int64 {
+		const series = `reaper_memory_%s_bytes{kind="budget",scope="budget"}`
+		return int64(daemon.Metric(fmt.Sprintf(series, "limit")) - daemon.Metric(fmt.Sprintf(series, "used")))
 	}
 	var times []float64
 	for i, victim := range victims {
-		l.Until("room again", func() bool { return gauge("limit")-gauge("used") > victimSize/2 })
-		time.Sleep(time.Second + time.Duration(i)*40*time.Millisecond) // to cross at every phase of the polling
+		l.Until("room again", func() bool { return headroom() > victimSize/2 })
+		// Most of the growth comes first, so that the time it takes is not counted.
+		for room := headroom(); room > 2*margin; room = headroom() {
+			grower.Grow(room - margin)
+			time.Sleep(time.Second + time.Duration(i)*15*time.Millisecond) // to cross at every phase of the polling
+		}
 		crossed := time.Now()
-		grower.Grow(gauge("limit") - gauge("used") + 4<<20)
+		grower.Grow(3 * margin)
 		times = append(times, screens[i].Await("exit").Sub(crossed).Seconds())
 		victim.WaitParked()
 	}
