@@ -11,12 +11,17 @@ import (
 	"github.com/reaper/reaper/pkg/card"
 )
 
-// TestFormatOneOpensWhole reads what the first format stored, and misses no field of it.
-func TestFormatOneOpensWhole(t *testing.T) {
-	s := At("../../testdata/state/v1")
+// TestEverySampleOpensWhole reads what each release stored, and misses no field of it.
+func TestEverySampleOpensWhole(t *testing.T) {
+	t.Run("v1", func(t *testing.T) { wantSample(t, At("../../testdata/state/v1"), 3, true) })
+	t.Run("v1-phases", func(t *testing.T) { wantSample(t, At("../../testdata/state/v1-phases"), 4, false) })
+}
+
+func wantSample(t *testing.T, s Shelf, events int, paused bool) {
+	t.Helper()
 	records, err := s.Records()
 	must(t, err)
-	if len(records) != 4 || len(s.Events()) != 3 || !s.Paused() {
+	if len(records) != 4 || len(s.Events()) != events || s.Paused() != paused {
 		t.Fatalf("got %d records and %d events; paused is %v", len(records), len(s.Events()), s.Paused())
 	}
 	wantWhole(t, filepath.Join(s.dir, "snapshot.json"), func() ([]byte, error) { return json.Marshal(s.Snapshot()) })
