@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -34,7 +33,7 @@ func TestMain(m *testing.M) {
 		if pause.Guard() != nil {
 			os.Exit(1)
 		}
-	case "grow":
+	case "grower":
 		grow(os.Args[1])
 	case "claude": // as an agent runs a tool
 		tool := exec.Command("bash", "-c", os.Args[1])
@@ -46,17 +45,20 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// grow takes memory a few times a second, adds its pid to a file, and exits with 7 once that is removed.
+// grow takes memory a few times a second, and exits with 7 once there is a file at path.
 func grow(path string) {
-	file, _ := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	fmt.Fprintln(file, os.Getpid())
-	var kept [][]byte
-	for size := 12 * mib; ; size = mib {
-		if _, err := os.Stat(path); err != nil {
+	const most, first = 48 * mib, 12 * mib
+	memory, _ := syscall.Mmap(-1, 0, most, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE)
+	for size := first; ; size += mib {
+		if _, err := os.Stat(path); err == nil {
 			os.Exit(7)
 		}
-		if len(kept) < 30 {
-			kept = append(kept, slices.Repeat([]byte{1}, size))
+		// It begins again, so that it is still growing however late a crowded machine lets the brake look.
+		if size > most {
+			_, size = syscall.Madvise(memory, syscall.MADV_DONTNEED), first
+		}
+		for at := 0; at < size; at += os.Getpagesize() {
+			memory[at] = 1
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
@@ -81,9 +83,11 @@ func newLive(t *testing.T) *live {
 	t.Cleanup(func() { l.check(os.RemoveAll(dir)) })
 	self, err := os.Executable()
 	l.check(err)
-	for _, name := range []string{"guard", "grow", "claude"} {
+	for _, name := range []string{"guard", "grower", "claude"} {
 		l.check(os.Symlink(self, filepath.Join(dir, name)))
 	}
+	// The pid is noted first: under the race detector, merely starting is growth enough for a pause.
+	l.check(os.WriteFile(filepath.Join(dir, "grow"), []byte("#!/bin/sh\necho $$ >>\"$1\"\nexec grower \"$1.stop\"\n"), 0o700))
 	l.tmux("new-session", "-d", "-x", "200", "sleep", "600")
 	t.Cleanup(func() { l.tmux("kill-server") })
 	return l
@@ -203,7 +207,7 @@ func (l *live) finish(b *build) {
 	if strings.Contains(screen(), "status 1") {
 		l.Errorf("%s did not wait:\n%s", b.shell, screen())
 	}
-	l.check(os.Remove(b.pids))
+	l.check(os.WriteFile(b.pids+".stop", nil, 0o600))
 	l.until(b.line+" to end", func() bool { return strings.Contains(screen(), "status 7") || strings.Contains(screen(), "status 1") })
 	if text := strings.ToLower(screen()); !strings.Contains(text, "status 7") || strings.Contains(text, "stopped") || strings.Contains(text, "suspended") {
 		l.Errorf("%s noticed:\n%s", b.shell, text)

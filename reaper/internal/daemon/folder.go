@@ -11,7 +11,8 @@ import (
 )
 
 // folderPoll is how often the state folder is looked at for what commands have left there.
-const folderPoll = time.Second
+// Waking up is much of what the daemon costs at rest, and each park asks about "auto off" itself.
+const folderPoll = 2 * time.Second
 
 // folder is the daemon's claim on the state folder. Once the loop runs, the folder's
 // watcher alone uses it.

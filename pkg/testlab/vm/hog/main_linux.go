@@ -61,32 +61,32 @@ func startWorker() (w worker, err error) {
 }
 
 func build() (err error) {
-	crew := make([]worker, *workers)
-	for i := range crew {
-		if crew[i], err = startWorker(); err != nil {
+	team := make([]worker, *workers)
+	for i := range team {
+		if team[i], err = startWorker(); err != nil {
 			return err
 		}
 	}
-	if err := hearFrom(crew); err != nil {
+	if err := hearFrom(team); err != nil {
 		return err
 	}
 	fmt.Println("started")
 	start := time.Now()
-	for _, w := range crew {
+	for _, w := range team {
 		if _, err := w.orders.Write([]byte{0}); err != nil {
 			return err
 		}
 	}
-	if err := hearFrom(crew); err != nil {
+	if err := hearFrom(team); err != nil {
 		return err
 	}
 	fmt.Printf("rate %.0f\n", float64(*size)/4/time.Since(start).Seconds())
-	if err := hearFrom(crew); err != nil {
+	if err := hearFrom(team); err != nil {
 		return err
 	}
 	fmt.Printf("full %.1f\n", time.Since(start).Seconds())
 	time.Sleep(*hold)
-	for _, w := range crew {
+	for _, w := range team {
 		if err := errors.Join(w.orders.Close(), w.Wait()); err != nil {
 			return err
 		}
@@ -95,8 +95,8 @@ func build() (err error) {
 	return nil
 }
 
-func hearFrom(crew []worker) error {
-	for _, w := range crew {
+func hearFrom(team []worker) error {
+	for _, w := range team {
 		if _, err := w.reports.Read(make([]byte, 1)); err != nil {
 			return fmt.Errorf("a worker died: %w", w.Wait())
 		}
