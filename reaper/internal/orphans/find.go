@@ -167,7 +167,8 @@ func (s *search) inUse(f shelf.Family) map[int]string {
 // mayBeShared says why a live session may be using a server. One that speaks HTTP
 // need hold no connection between calls, so an open port is enough.
 func (s *search) mayBeShared(helper proctree.ID) string {
-	if len(s.v.Sessions) == 0 {
+	// A tmux server that does not answer may hide its sessions.
+	if len(s.v.Sessions) == 0 && !s.v.Machine.Silent() {
 		return ""
 	}
 	switch listens, err := s.w.Processes.Listens(helper); {

@@ -65,7 +65,7 @@ func (d *driver) do(ctx context.Context, move Move) error {
 	w := d.w
 	switch move.Effect {
 	case Hold:
-		return d.setRemainOnExit(ctx, "on")
+		return d.hold(ctx)
 	case Release:
 		return d.setRemainOnExit(ctx, *d.record.Attempt.RemainOnExit)
 	case Check:
@@ -142,6 +142,20 @@ func (d *driver) see(look tmuxctl.Look) {
 }
 
 const remainOnExit = "remain-on-exit"
+
+// hold sets remain-on-exit. tmux goes by a pane's id alone, so if the server has been
+// replaced since the look, the option is on a stranger's pane, and is taken off again.
+func (d *driver) hold(ctx context.Context) error {
+	if err := d.setRemainOnExit(ctx, "on"); err != nil {
+		return err
+	}
+	ref := d.record.Pane.Ref
+	_, err := d.w.Look(ctx, ref)
+	if errors.Is(err, tmuxctl.ErrPaneGone) {
+		_ = d.w.Terminal.SetOption(ctx, tmuxctl.Pane{Ref: ref}, remainOnExit, "") // most often no pane has that id
+	}
+	return err
+}
 
 func (d *driver) setRemainOnExit(ctx context.Context, value string) error {
 	look, err := d.w.Look(ctx, d.record.Pane.Ref)

@@ -308,3 +308,17 @@ func TestALostSessionThatIsResumedMeanwhileIsNotShelved(t *testing.T) {
 		s.throughout(time.Minute, "it has no record", func() bool { return a.record().ID == "" })
 	})
 }
+
+func TestAHoldThatMeetsANewServersPaneIsTakenOff(t *testing.T) {
+	tell(t, func(s story) {
+		s.Session(Habits{Root: true})
+		var heir *pane
+		s.Before("set remain-on-exit", func(*Reaper) {
+			s.servers[0].kill()
+			heir = s.startServer(sockets[0]).newPane()
+			heir.startShell()
+		})
+		_ = s.Run("park-now", ParkNow) // either way it has gone
+		s.now("the stranger is not held", func() bool { return s.said(`"on" in a%0`) && heir.options["remain-on-exit"] == "" })
+	})
+}

@@ -44,6 +44,8 @@ type Machine struct {
 	build int64
 	// droverDelay is how long Drover takes, and is 0 if it is not installed.
 	droverDelay time.Duration
+	// socketOf has, by pid, every tmux server that there has been.
+	socketOf map[int]string
 	// env is the environment of the next reaper.
 	env      map[string]string
 	hooks    []*hook
@@ -70,7 +72,7 @@ type Faults struct {
 // New returns a machine with two tmux servers and nothing in them. Call it inside a
 // bubble, and Close it.
 func New(seed uint64) *Machine {
-	m := &Machine{seed: seed, start: time.Now(), disk: newDisk()}
+	m := &Machine{seed: seed, start: time.Now(), disk: newDisk(), socketOf: map[int]string{}}
 	m.ctx, m.stop = context.WithCancel(context.Background())
 	m.Settings = model.Settings{
 		Schedule: model.ScheduleSettings{Idle: model.Never, Every: 10 * time.Second, CloseFinished: model.CloseAuto},

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -64,6 +65,7 @@ func Run(seed uint64) Result {
 	m.Do(m.calm)
 	var left string
 	if !m.Until(calmLength, func() bool {
+		m.disk.pausedAt = cmp.Or(m.disk.pausedAt, time.Now()) // a command of the storm may have turned it on again
 		left = m.unfinished()
 		return left == "" && time.Since(m.start) > stormLength+10*time.Second
 	}) {

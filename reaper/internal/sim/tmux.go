@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,6 +28,11 @@ type server struct {
 
 func (m *Machine) startServer(socket string) *server {
 	s := &server{m: m, process: m.spawn("tmux: server", nil, nil)}
+	// A server that had the pid of another socket's dead one would pass for it; see world.ServerRuns.
+	for ; cmp.Or(m.socketOf[s.process.id.PID], socket) != socket; s.process = m.spawn("tmux: server", nil, nil) {
+		defer m.exit(s.process)
+	}
+	m.socketOf[s.process.id.PID] = socket
 	s.id = tmuxctl.Server{Socket: socket, PID: s.process.id.PID, Started: int64(s.process.id.Start)}
 	s.env = []string{fmt.Sprintf("TMUX=%s,%d,0", socket, s.id.PID)}
 	m.servers = append(m.servers, s)

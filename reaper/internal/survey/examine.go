@@ -144,9 +144,10 @@ const (
 
 // awaitBriefChildren waits for children that had only just started at seen, if they
 // may be all that stands in the session's way, and reports whether they have gone.
-// An idle agent runs git, or its status line, now and then.
+// An idle agent runs git, or its status line, now and then. Until such a child has
+// become its program it has the agent's terminal too, and so passes for a dialog.
 func awaitBriefChildren(ctx context.Context, w *world.World, s *model.Live, seen time.Time) (gone bool) {
-	if !s.Skips.Has(agent.Child) || len(s.Skips.Without(agent.Child, agent.FirstSight, agent.CPU, agent.Kept)) > 0 {
+	if !s.Skips.Has(agent.Child) || len(s.Skips.Without(agent.Child, agent.Dialog, agent.FirstSight, agent.CPU, agent.Kept)) > 0 {
 		return false
 	}
 	for _, child := range s.Tree[1:] {

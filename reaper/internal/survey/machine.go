@@ -212,3 +212,13 @@ func (m *Machine) Find(ref tmuxctl.Ref) (tmuxctl.Pane, error) {
 	}
 	return tmuxctl.Pane{}, m.w.WhyMissing(ref, server.Err)
 }
+
+// Silent reports whether a tmux server that is there gave no answer.
+func (m *Machine) Silent() bool {
+	for _, server := range m.Servers {
+		if server.Err != nil && !errors.Is(server.Err, tmuxctl.ErrNoServer) {
+			return true
+		}
+	}
+	return false
+}

@@ -62,7 +62,8 @@ func (w *World) WhyMissing(ref tmuxctl.Ref, err error) error {
 	return err
 }
 
-// ServerRuns reports whether a tmux server's process is there.
+// ServerRuns reports whether a tmux server's process is there. Another tmux that has
+// come by its pid passes for it, and its panes then count as out of reach, not gone.
 func (w *World) ServerRuns(server tmuxctl.Server) bool {
 	p, err := w.Processes.Lookup(server.PID)
 	return err == nil && IsTmux(p)
