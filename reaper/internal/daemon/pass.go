@@ -112,6 +112,10 @@ func (d *daemon) endPass(ctx context.Context, gone []*model.Live) {
 		d.act(ctx, short, occasion.Scheduled, gone)
 	}
 	d.pace.Passed(time.Now(), occasion, policy.FreedNothing) // what its parks come to is told when they end
+	if policy.AwaitsBaseline(v.Sessions, d.w.Settings, v.At) {
+		// A shortage is answered from the last survey, so that one should be able to choose.
+		d.pace.SurveyBy(v.At.Add(policy.SecondLook))
+	}
 	d.publish()
 	d.count(v.Records)
 	d.sweep(ctx)

@@ -258,6 +258,14 @@ func Eligibility(sessions []*model.Live, settings model.Settings, now time.Time)
 	return verdicts
 }
 
+// AwaitsBaseline reports whether a second look at its CPU use is all that keeps some
+// session from being eligible, as after a start or a sleep.
+func AwaitsBaseline(sessions []*model.Live, settings model.Settings, now time.Time) bool {
+	return slices.ContainsFunc(Eligibility(sessions, settings, now), func(v *model.Verdict) bool {
+		return len(v.Reasons) == 1 && v.Reasons.Has(agent.FirstSight)
+	})
+}
+
 // Chosen returns the verdicts that call for a park.
 func Chosen(verdicts []*model.Verdict) []*model.Verdict {
 	return slices.DeleteFunc(slices.Clone(verdicts), func(v *model.Verdict) bool { return !v.Chosen })

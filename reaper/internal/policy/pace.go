@@ -14,8 +14,8 @@ const (
 	WakeGrace = 2 * time.Minute
 	// lastingWarning is how long macOS must warn before it is believed.
 	lastingWarning = time.Minute
-	// firstRetry lets a session that was just seen for the first time get a baseline.
-	firstRetry = model.ShortestWindow + 100*time.Millisecond
+	// SecondLook lets a session that was just seen for the first time get a baseline.
+	SecondLook = model.ShortestWindow + 100*time.Millisecond
 	// criticalRetry is the longest between two passes while memory is critical.
 	criticalRetry = 10 * time.Second
 	// clockSlack is how far the clocks may disagree before time counts as lost.
@@ -69,7 +69,7 @@ func (p *Pace) Set(now time.Time, settings model.Settings) {
 }
 
 // Retry ends the backing off from a shortage: what kept the last pass from helping may be over.
-func (p *Pace) Retry() { p.retryGap = min(p.retryGap, firstRetry) }
+func (p *Pace) Retry() { p.retryGap = min(p.retryGap, SecondLook) }
 
 // GraceUntil is the end of the time after a sleep in which only a critical level is answered.
 func (p *Pace) GraceUntil() time.Time { return p.graceUntil }
@@ -154,15 +154,15 @@ func (p *Pace) Passed(now time.Time, o Occasion, result Result) {
 	short, _ := p.Allows(now, o)
 	switch {
 	case result == FreedMemory && !p.warnedSince.IsZero():
-		p.retryGap = max(p.surveyEvery, firstRetry)
+		p.retryGap = max(p.surveyEvery, SecondLook)
 	case result == FreedMemory:
 		// Measure again at once, as if the shortage were new.
 		p.survey, short = now, nil
 		clear(p.answered)
 	case result == Blocked || p.crossed(short):
-		p.retryGap = firstRetry
+		p.retryGap = SecondLook
 	case len(short) > 0:
-		p.retryGap = max(min(2*p.retryGap, p.surveyEvery), firstRetry)
+		p.retryGap = max(min(2*p.retryGap, p.surveyEvery), SecondLook)
 	}
 	p.lastPass = now
 	for _, scope := range short {

@@ -78,6 +78,20 @@ func TestASuspendedCommandAndAHungServerHoldUpOnlyTheirOwn(t *testing.T) {
 	})
 }
 
+func TestADaemonThatHasJustStartedNeedsNoSurveyToAnswerAShortage(t *testing.T) {
+	tell(t, func(s story) {
+		unreachable := s.Session(Habits{Server: 1})
+		time.Sleep(time.Second)
+		free := s.Session(Habits{})
+		time.Sleep(s.Settings.Pressure.Idle)
+		s.Daemon(false)
+		s.nearTheLine()
+		s.Do(func() { unreachable.running.pane.server.hang(time.Hour) })
+		s.squeeze(low)
+		s.within(time.Second, "the first key", func() bool { return !free.untouched() })
+	})
+}
+
 func TestPressureGoesAheadOfDrover(t *testing.T) {
 	tell(t, func(s story) {
 		s.droverDelay, s.Settings.Schedule.Idle = time.Hour, time.Minute
