@@ -122,8 +122,11 @@ func (p *Pauser) Release(stayReady bool) error {
 	if old != nil {
 		old.end()
 	}
-	if stayReady {
+	switch {
+	case !stayReady:
+		return errors.Join(err, p.journal.remove())
+	case len(holds) > 0: // the build is running again, so the caller is not held up for nothing
 		return errors.Join(err, p.journal.file.Truncate(0))
 	}
-	return errors.Join(err, p.journal.remove())
+	return err
 }

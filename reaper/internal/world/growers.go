@@ -1,6 +1,8 @@
 package world
 
 import (
+	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,8 +74,9 @@ var ownNames = []string{"reaper", "park", "parked"}
 // growers is the real Growers.
 type growers struct {
 	census
-	agents   []agent.Agent
-	stateDir string
+	agents []agent.Agent
+	// journal is the file in which pauses are noted.
+	journal string
 
 	roles      map[program]Role
 	rolesSince time.Time
@@ -124,8 +127,15 @@ func (g *growers) isWorker(p proctree.Detail) bool {
 	return host.Exe == p.Exe && slices.ContainsFunc(g.agents, func(a agent.Agent) bool { return a.Identify(host) == agent.Service })
 }
 
-func (g *growers) Pauser(guard []string) Pauser {
-	return pause.New(filepath.Join(g.stateDir, "brake.jsonl"), guard)
+func (g *growers) Pauser(guard []string) Pauser { return pause.New(g.journal, guard) }
+
+// brakeJournal places the journal in memory where it can: the build that is to be
+// paused may be keeping the disk busy, or have filled it.
+func brakeJournal(stateDir, runtimeDir string) string {
+	if info, err := os.Stat(runtimeDir); err != nil || !info.IsDir() || !filepath.IsAbs(runtimeDir) {
+		return filepath.Join(stateDir, "brake.jsonl")
+	}
+	return filepath.Join(runtimeDir, fmt.Sprintf("reaper-brake-%08x.jsonl", crc32.ChecksumIEEE([]byte(stateDir))))
 }
 
 func (*growers) Meter(settings pressure.Settings) Meter        { return pressure.NewMeter(settings) }

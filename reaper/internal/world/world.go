@@ -46,10 +46,11 @@ type World struct {
 
 // Real returns the machine that reaper runs on.
 func Real(settings model.Settings, agents []agent.Agent, state shelf.Shelf, log *zap.Logger) *World {
+	runtimeDir := os.Getenv("XDG_RUNTIME_DIR")
 	return World{
 		Terminal: tmux{}, Processes: kernel{}, Store: state, Memory: kernel{}, Projects: projects{gitTimeout},
-		Growers:      &growers{agents: agents, stateDir: state.Dir()},
-		Environments: environments{environ.Store{StateDir: state.Dir(), RuntimeDir: os.Getenv("XDG_RUNTIME_DIR")}},
+		Growers:      &growers{agents: agents, journal: brakeJournal(state.Dir(), runtimeDir)},
+		Environments: environments{environ.Store{StateDir: state.Dir(), RuntimeDir: runtimeDir}},
 		Agents:       agents, Getenv: os.Getenv, Log: log.Sugar(),
 	}.With(settings)
 }
