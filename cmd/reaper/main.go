@@ -90,11 +90,10 @@ leaves its last screen and a typed resume command in the pane. Press Enter
 there, and the conversation is back.
 
 Begin with "reaper list", which changes nothing.`,
-		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetVersionTemplate("reaper {{.Version}}\n")
+	addVersionFlag(root)
 	root.PersistentFlags().StringVar(&a.configPath, "config", "", "read the settings from `FILE`")
 	root.PersistentFlags().StringVar(&a.statePath, "state", "", "use `DIR` as the state folder")
 

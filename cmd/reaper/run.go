@@ -8,7 +8,6 @@ import (
 	"runtime/debug"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -62,12 +61,6 @@ func (a *app) runDaemon(ctx context.Context, log *zap.Logger, dryRun bool) error
 	}
 	// The heap is a megabyte or two, so collecting it sooner costs next to nothing.
 	debug.SetGCPercent(50)
-	// Left to itself, the runtime keeps what a survey needed for a moment.
-	go func() {
-		for range time.Tick(time.Minute) {
-			debug.FreeOSMemory()
-		}
-	}()
 
 	notifier := service.NewNotifier()
 	context.AfterFunc(ctx, notifier.Stopping)
