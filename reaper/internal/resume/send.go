@@ -48,6 +48,8 @@ func Send(ctx context.Context, w *world.World, query, text string, timeout time.
 }
 
 func checkMessage(text string) error {
+	// An agent may drop what cannot be seen before it looks for a command.
+	seen := strings.TrimSpace(without(text, invisible))
 	switch {
 	case len(text) > MaxMessage:
 		return fmt.Errorf("the message is longer than %d KiB; name a file in it instead", MaxMessage>>10)
@@ -55,10 +57,10 @@ func checkMessage(text string) error {
 		return errors.New("the message is not UTF-8 text")
 	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
 		return errors.New("the message holds a control character, which the agent would take for a key")
-	case text[0] == '/' || text[0] == '!':
-		return fmt.Errorf("the agent would run a message that begins with %q as a command; put a word in front", text[:1])
-	case slices.Contains(exitWords, strings.ToLower(text)):
-		return fmt.Errorf("the agent would take %q for its exit command; put a word in front", text)
+	case strings.HasPrefix(seen, "/"), strings.HasPrefix(seen, "!"):
+		return fmt.Errorf("the agent would run a message that begins with %q as a command; put a word in front", seen[:1])
+	case slices.Contains(exitWords, strings.ToLower(seen)):
+		return fmt.Errorf("the agent would take %q for its exit command; put a word in front", seen)
 	}
 	return nil
 }
