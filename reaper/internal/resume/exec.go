@@ -14,6 +14,7 @@ import (
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper/internal/model"
+	"github.com/reaper/reaper/reaper/internal/shell"
 	"github.com/reaper/reaper/reaper/internal/world"
 )
 
@@ -62,17 +63,31 @@ var (
 
 // recordIn finds the conversation's id in a command line, and its record. at is -1 if there is no id.
 func recordIn(w *world.World, argv []string) (record shelf.Record, at int, err error) {
+	at, err = -1, errNoRecord
+	var passed []string
 	for i, word := range argv {
-		if record, err = w.Store.Load(word); err == nil {
-			return record, i, nil
+		found, unreadable := w.Store.Load(word)
+		// A launcher or a flag may be given an id of its own, and a reply may name another session.
+		if unreadable == nil && givenAll(found.Launch, passed) {
+			return found, i, nil
 		}
-		if conversationID.MatchString(word) && errors.Is(err, fs.ErrNotExist) {
-			return record, i, errNoRecord
-		} else if conversationID.MatchString(word) {
-			return record, i, fmt.Errorf("its record cannot be read (%w)", err)
+		if !conversationID.MatchString(word) {
+			continue
+		}
+		if passed = append(passed, word); at >= 0 {
+			continue
+		}
+		if at = i; !errors.Is(unreadable, fs.ErrNotExist) {
+			err = fmt.Errorf("its record cannot be read (%w)", unreadable)
 		}
 	}
-	return record, -1, errNoRecord
+	return shelf.Record{}, at, err
+}
+
+// givenAll reports whether each of words is in the command that resumes a launch.
+func givenAll(launch agent.Launch, words []string) bool {
+	command := shell.Launched(launch, launch.Resume)
+	return !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(command, word) })
 }
 
 // joinReply is withReply for the words that were typed after the id, unless they are flags.

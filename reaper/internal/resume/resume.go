@@ -47,15 +47,19 @@ func Here(ctx context.Context, w *world.World, query string, options model.Resum
 		if missing := cards.ToRebuild(w, w.Projects.Root(ctx, record.Launch.Dir)); len(missing) > 0 {
 			toRebuild = "Removed to save disk, and still to be rebuilt: " + strings.Join(missing, ", ")
 		}
-		argv, toSend := withReply(w, shell.Launched(record.Launch, record.Launch.Resume), kind.Traits(), options.Reply)
+		argv, reply := shell.Launched(record.Launch, record.Launch.Resume), options.Reply
 		if options.Fresh {
 			card := cards.Get(ctx, w, record)
 			opening := strings.TrimSpace(card.FreshPrompt() + "\n" + toRebuild + "\n" + options.Reply)
-			argv, toSend = append(shell.Launched(record.Launch, record.Launch.Fresh), opening), ""
+			argv, reply = append(shell.Launched(record.Launch, record.Launch.Fresh), opening), ""
 		}
-		start, err = claim(ctx, w, record, argv, environ.With(present, "PWD="+record.Launch.Dir), options)
-		start.Rebuild, start.Reply = toRebuild, toSend
-		return err
+		if start, err = claim(ctx, w, record, argv, environ.With(present, "PWD="+record.Launch.Dir), options); err != nil {
+			return err
+		}
+		// The reply comes last: a flag whose value is lost is told by the id that ends the line.
+		start.Argv, start.Reply = withReply(w, start.Argv, kind.Traits(), reply)
+		start.Rebuild = toRebuild
+		return nil
 	})
 	return start, err
 }
