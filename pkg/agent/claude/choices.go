@@ -259,7 +259,7 @@ func (Agent) Revise(launch agent.Launch, c agent.Conversation, end agent.Cursor)
 		}
 	}
 	if line := parseCommandLine(launch.Resume); written {
-		line = last.respectMode(line, readDefaults(line, c.Home, launch.Dir))
+		line = last.respectMode(line, readDefaults(line, c.Home, launch.Dir, launch.Dir))
 		line.args = line.args.Distinct()
 		launch.Resume = line.words()
 	}

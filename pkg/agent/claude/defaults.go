@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/reaper/reaper/pkg/proctree"
 )
@@ -27,26 +28,33 @@ type defaults struct {
 }
 
 func (l *look) defaults() defaults {
-	d := readDefaults(l.line, l.conversation.Home, cmp.Or(l.entry.Cwd, l.own[0].Dir))
+	d := readDefaults(l.line, l.conversation.Home, cmp.Or(l.entry.Cwd, l.own[0].Dir), l.typedIn())
 	d.model = l.own[0].Getenv("ANTHROPIC_MODEL")
 	return d
 }
 
+// typedIn is the directory that the paths on its command line start from.
+func (l *look) typedIn() string { return cmp.Or(l.Tree[0].Getenv("PWD"), l.entry.Cwd, l.own[0].Dir) }
+
 // readDefaults lays the settings files over one another, as Claude Code does. One
 // that cannot be read says nothing.
-func readDefaults(line commandLine, home, dir string) (d defaults) {
+func readDefaults(line commandLine, home, dir, typedIn string) (d defaults) {
 	for _, path := range []string{
 		filepath.Join(home, "settings.json"), filepath.Join(dir, ".claude/settings.json"), filepath.Join(dir, ".claude/settings.local.json"),
 	} {
 		_ = readSmallJSON(path, &d)
 	}
-	if given := line.value("--settings"); given != "" && json.Unmarshal([]byte(given), &d) != nil {
-		if !filepath.IsAbs(given) {
-			given = filepath.Join(dir, given)
-		}
-		_ = readSmallJSON(given, &d)
-	}
+	readGivenSettings(line, typedIn, &d)
 	return d
+}
+
+// readGivenSettings reads what --settings gives, inline or in a file, as far as it can.
+func readGivenSettings[T any](line commandLine, typedIn string, into *T) {
+	if given := strings.TrimSpace(line.value("--settings")); strings.HasPrefix(given, "{") {
+		_ = json.Unmarshal([]byte(given), into)
+	} else if given != "" {
+		_ = readSmallJSON(resolve(typedIn, given), into)
+	}
 }
 
 func (d defaults) effort(model string) effort {

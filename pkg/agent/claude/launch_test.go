@@ -260,3 +260,16 @@ func TestLaunchThatIsNotWhollyKnown(t *testing.T) {
 		}
 	}
 }
+
+func TestASettingsFileIsFoundFromWhereItWasNamed(t *testing.T) {
+	s, typedIn := newSession(t, replied(0, "Hi")+mode(bypassMode)), t.TempDir()
+	settings := filepath.Join(typedIn, "own.json")
+	if err := os.WriteFile(settings, []byte(`{"permissions":{"defaultMode":"bypassPermissions"}}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p := &s.input.Tree[0]
+	p.Argv, p.Env = []string{"claude", "--settings", "own.json"}, append([]string{"PWD=" + typedIn}, p.Env...)
+	if got := s.look(0).Launch.Resume; !slices.Equal(got, []string{"claude", "--settings", physical(settings), "--resume", idleID}) {
+		t.Errorf("got %q", got)
+	}
+}

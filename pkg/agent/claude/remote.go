@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"path/filepath"
-	"strings"
 
 	"github.com/reaper/reaper/internal/bounded"
 )
@@ -22,11 +21,7 @@ func (l *look) remotelyControlled() bool {
 	// Each source overrides the one before. Claude Code too goes on without one that it cannot read.
 	setting := legacyRemoteSetting(l.globalConfig())
 	_ = readSmallJSON(filepath.Join(l.entry.home, "settings.json"), &setting)
-	if given := strings.TrimSpace(l.line.value("--settings")); strings.HasPrefix(given, "{") {
-		_ = json.Unmarshal([]byte(given), &setting)
-	} else if given != "" {
-		_ = readSmallJSON(resolve(l.Tree[0].Getenv("PWD"), given), &setting)
-	}
+	readGivenSettings(l.line, l.typedIn(), &setting)
 	for _, dir := range managedDirs {
 		dropIns, _ := filepath.Glob(filepath.Join(dir, "managed-settings.d", "*.json"))
 		for _, path := range append([]string{filepath.Join(dir, "managed-settings.json")}, dropIns...) {
