@@ -116,3 +116,17 @@ func TestAFolderThatCannotBeWrittenIsToldAsSuch(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOutsideTmuxSecretsMustReachTheRuntimeDirectory(t *testing.T) {
+	store := Store{StateDir: t.TempDir(), RuntimeDir: t.TempDir()}
+	if err := os.WriteFile(filepath.Join(store.RuntimeDir, "reaper"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := store.Save(t.Context(), "key", Capture(parked, nil, nil), ""); err == nil || store.Has("key") {
+		t.Errorf("with one that takes no file, got %v", err)
+	}
+	store.RuntimeDir = filepath.Join(store.RuntimeDir, "gone")
+	if err := store.Save(t.Context(), "key", Capture(parked, nil, nil), ""); err != nil {
+		t.Errorf("with none, got %v", err)
+	}
+}

@@ -68,21 +68,19 @@ func (s Store) Save(ctx context.Context, key string, e Environment, socket strin
 	}
 	stored := entry{Lasting: e.Lasting, TmuxSocket: socket}
 	var fileErr, tmuxErr error
-	if filepath.IsAbs(s.RuntimeDir) {
+	// A runtime directory that is made here would not be in memory.
+	if _, err := os.Stat(s.RuntimeDir); err == nil && filepath.IsAbs(s.RuntimeDir) {
 		path := filepath.Join(s.RuntimeDir, "reaper", key)
-		// A runtime directory that is made here would not be in memory.
-		if _, fileErr = os.Stat(s.RuntimeDir); fileErr == nil {
-			fileErr = write(path, secrets.Bytes())
-		}
-		if fileErr == nil {
+		if fileErr = write(path, secrets.Bytes()); fileErr == nil {
 			stored.SecretsFile = path
 		}
 	}
 	if socket != "" {
 		tmuxErr = tmuxctl.Hide(ctx, socket, hiddenName(key), base64.StdEncoding.EncodeToString(secrets.Bytes()))
 	}
-	if tmuxErr != nil && stored.SecretsFile == "" {
-		return fmt.Errorf("its environment cannot be held in memory: %w", errors.Join(fileErr, tmuxErr))
+	held := stored.SecretsFile != "" || socket != "" && tmuxErr == nil
+	if err := errors.Join(fileErr, tmuxErr); err != nil && !held {
+		return fmt.Errorf("its environment cannot be held in memory: %w", err)
 	}
 	data, err := json.Marshal(stored)
 	if err == nil {
