@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reaper/reaper/cmd/reaper/internal/config"
 	"github.com/reaper/reaper/internal/units"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper"
@@ -24,7 +23,7 @@ func (a *app) brakeCommands() []*cobra.Command {
 	}, {
 		Use: "brake-release", Short: "Let go of whatever a daemon left paused", Hidden: true, Args: cobra.NoArgs,
 		RunE: a.do(func(context.Context, []string) error {
-			dir, err := config.StateDir()
+			dir, err := a.stateDir()
 			if err != nil {
 				return err
 			}
