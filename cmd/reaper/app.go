@@ -85,8 +85,7 @@ func (a *app) open(log *zap.Logger) (err error) {
 	if err := a.findShelf(); err != nil {
 		return err
 	}
-	a.Reaper = reaper.New(a.config.Settings, agents, a.shelf, log)
-	a.SetCommand(a.commandIn)
+	a.makeReaper(log)
 	return nil
 }
 
@@ -98,9 +97,20 @@ func (a *app) openDespite(log *zap.Logger) error {
 		log.Sugar().Warnf("warning: %v\nGoing on without that; this command parks nothing.", a.badSettings)
 		a.config = config.Salvage(a.configPath, agentTraits(), a.parkedServers)
 	}
+	a.makeReaper(log)
+	return nil
+}
+
+func (a *app) makeReaper(log *zap.Logger) {
 	a.Reaper = reaper.New(a.config.Settings, agents, a.shelf, log)
 	a.SetCommand(a.commandIn)
-	return nil
+}
+
+func (a *app) stateDir() (string, error) {
+	if a.statePath != "" {
+		return filepath.Abs(a.statePath)
+	}
+	return config.StateDir()
 }
 
 func (a *app) findShelf() error {
@@ -171,34 +181,11 @@ func printJSON[T any](to display.Screen, value T) error {
 	return encoder.Encode(value)
 }
 
-// self returns the command line that runs this same reaper, with the same settings.
-func (a *app) self(args ...string) ([]string, error) {
-	executable, err := os.Executable()
-	if err == nil {
-		// macOS gives the link's name, and "park" or "parked" would be taken for a command.
-		executable, err = filepath.EvalSymlinks(executable)
-	}
-	argv := []string{executable}
-	if a.configPath != "" && a.config != nil {
-		argv = append(argv, "--config", a.config.Path)
-	}
-	if a.statePath != "" {
-		argv = append(argv, "--state", a.shelf.Dir())
-	}
-	return append(argv, args...), err
-}
-
 // become replaces reaper with a command.
-func become(command agent.Command) error {
-	for _, variable := range command.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		if err := os.Setenv(name, value); err != nil {
-			return err
-		}
-	}
-	path, err := exec.LookPath(command.Argv[0])
+func become(argv []string) error {
+	path, err := exec.LookPath(argv[0])
 	if err != nil {
 		return err
 	}
-	return syscall.Exec(path, command.Argv, os.Environ())
+	return syscall.Exec(path, argv, os.Environ())
 }

@@ -11,9 +11,9 @@ import (
 	"syscall"
 )
 
-// orphan returns a command that starts reaper as nobody's child, and ends at once.
+// detached returns a command that starts reaper as nobody's child, and ends at once.
 // A child of an agent would count as its work.
-func (a *app) orphan(args ...string) (*exec.Cmd, error) {
+func (a *app) detached(args ...string) (*exec.Cmd, error) {
 	argv, err := a.self(args...)
 	if err != nil {
 		return nil, err
@@ -24,9 +24,9 @@ func (a *app) orphan(args ...string) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// detach leaves an orphan to work unseen, outside the session's directory.
+// detach leaves another reaper to work unseen, outside the session's directory.
 func (a *app) detach(args ...string) error {
-	cmd, err := a.orphan(args...)
+	cmd, err := a.detached(args...)
 	if err != nil {
 		return err
 	}
@@ -36,20 +36,20 @@ func (a *app) detach(args ...string) error {
 
 // An agent kills its commands and all their descendants as it exits, but answers a
 // command that ends first with a call to the model. So "reaper park" hands its work
-// to an orphan, and waits.
+// to a detached reaper, and waits.
 
-// fromFlag tells the orphan the pid of the command that waits for it.
+// fromFlag tells the detached reaper the pid of the command that waits for it.
 const fromFlag = "from-pid"
 
-// The orphan's pipes.
+// The detached reaper's pipes.
 const (
 	resultFD = 3 // it writes its exit code here, as one byte
 	wantedFD = 4 // it reads end of file here once it has been interrupted
 )
 
-// handToOrphan runs this same command as nobody's child, and exits as that does.
-func (a *app) handToOrphan(ctx context.Context) error {
-	cmd, err := a.orphan(append([]string{fmt.Sprintf("--%s=%d", fromFlag, os.Getpid())}, arguments(os.Args)...)...)
+// handOff runs this same command as nobody's child, and exits as that does.
+func (a *app) handOff(ctx context.Context) error {
+	cmd, err := a.detached(append([]string{fmt.Sprintf("--%s=%d", fromFlag, os.Getpid())}, arguments(os.Args)...)...)
 	if err != nil {
 		return err
 	}
@@ -77,8 +77,8 @@ func (a *app) handToOrphan(ctx context.Context) error {
 	return nil
 }
 
-// asOrphan is the other end of handToOrphan.
-func (a *app) asOrphan(ctx context.Context, work func(context.Context) error) error {
+// takeOver is the other end of handOff.
+func (a *app) takeOver(ctx context.Context, work func(context.Context) error) error {
 	syscall.CloseOnExec(resultFD)
 	syscall.CloseOnExec(wantedFD)
 	// Whoever was reading goes with the agent.

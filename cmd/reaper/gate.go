@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-
-	"github.com/reaper/reaper/pkg/agent"
 )
 
 func (a *app) gateCommand() *cobra.Command {
@@ -20,7 +18,7 @@ Without COMMAND, the exit code is the answer.`,
 			if err := a.Gate(ctx); err != nil || len(args) == 0 {
 				return err
 			}
-			return become(agent.Command{Argv: args})
+			return become(args)
 		}),
 	}
 	command.Flags().SetInterspersed(false)

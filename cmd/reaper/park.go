@@ -60,9 +60,9 @@ Inside a session, type "!reaper park". From outside, name the session.` + sessio
 			options.From = os.Getpid()
 			return a.planShelve(ctx, strings.Join(args, ""), options)
 		case options.From == 0:
-			return a.handToOrphan(ctx)
+			return a.handOff(ctx)
 		}
-		return a.asOrphan(ctx, func(ctx context.Context) error { return shelve(ctx, strings.Join(args, "")) })
+		return a.takeOver(ctx, func(ctx context.Context) error { return shelve(ctx, strings.Join(args, "")) })
 	})
 	return command
 }

@@ -77,6 +77,19 @@ func (a *app) resume(ctx context.Context, query string, options reaper.ResumeOpt
 	return err
 }
 
+// settleLater leaves a reaper behind to take the session off the shelf once it runs,
+// and another to send it any reply.
+func (a *app) settleLater(parked reaper.Parked, fresh bool, reply string) {
+	if reply != "" {
+		a.warn(a.detach("send", "--", parked.ID, reply))
+	}
+	args := []string{"settle", parked.ID}
+	if fresh {
+		args = append(args, "--fresh")
+	}
+	a.warn(a.detach(args...))
+}
+
 // settleCommand watches a resume from the background, since the reaper that began
 // it has become the agent.
 func (a *app) settleCommand() *cobra.Command {
