@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Account is all the memory that agents hold, in bytes. Each process counts in one part.
 type Account struct {
@@ -40,4 +43,34 @@ func Reckon(verdicts []*Verdict, orphans []Orphan) Account {
 	}
 	a.Reasons, a.Total = Holdings(ordinary), a.Parkable+a.Held+a.Background+a.Orphaned
 	return a
+}
+
+// Eligible is the verdict on a session that nothing would keep from being parked in a shortage.
+const Eligible = "eligible"
+
+// Holding is the memory that is held for one reason.
+type Holding struct {
+	// Verdict is a skip code, or "eligible".
+	Verdict  string `json:"verdict"`
+	Sessions int    `json:"sessions"`
+	Memory   int64  `json:"memory_bytes"`
+}
+
+// Holdings adds sessions up by their main reason, the largest sum first.
+func Holdings(verdicts []*Verdict) []Holding {
+	held := []Holding{}
+	for _, v := range verdicts {
+		reason := Eligible
+		if len(v.Reasons) > 0 {
+			reason = string(v.Reasons[0].Code)
+		}
+		i := slices.IndexFunc(held, func(h Holding) bool { return h.Verdict == reason })
+		if i < 0 {
+			i, held = len(held), append(held, Holding{Verdict: reason})
+		}
+		held[i].Sessions++
+		held[i].Memory += v.Memory
+	}
+	slices.SortStableFunc(held, func(a, b Holding) int { return cmp.Compare(b.Memory, a.Memory) })
+	return held
 }

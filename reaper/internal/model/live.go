@@ -33,7 +33,7 @@ type Live struct {
 	Tree    []proctree.Detail
 	Parents []proctree.Detail
 	// Command is the pid of the user's command, when reaper runs as one of this very
-	// session. That command may have handed the work to an orphan.
+	// session. That command may have handed the work to a detached reaper.
 	Command int
 
 	// Origin is the process whose environment the way back starts from: its own, or its

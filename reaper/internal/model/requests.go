@@ -1,5 +1,20 @@
 package model
 
+import "time"
+
+// Request shapes a pass that the user asks for.
+type Request struct {
+	// Idle, unless nil, replaces the idle time of both rules.
+	Idle *time.Duration
+	// Only names sessions by pid, pane id, tmux target or session id.
+	Only []string
+	// Limit, unless 0, is the most sessions to park.
+	Limit int
+	// Free, unless 0, is the bytes to free, in place of both rules.
+	Free    int64
+	NoClose bool
+}
+
 // ShelveOptions say how a session is put away.
 type ShelveOptions struct {
 	// Force gives up background and scheduled work. It never gives up a draft.

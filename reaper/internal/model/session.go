@@ -1,9 +1,7 @@
 package model
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/reaper/reaper/internal/units"
@@ -62,7 +60,7 @@ type Session struct {
 	Error   string `json:"error,omitempty"`
 	Warning string `json:"warning,omitempty"`
 
-	// Short is that scope.
+	// Short is the reading of Scope.
 	Short *pressure.Scope `json:"-"`
 }
 
@@ -99,30 +97,3 @@ func (s Session) String() string {
 
 // OverLimit says that a session holds more than its limit.
 func OverLimit(limit int64) string { return "over the session limit of " + units.Size(limit) }
-
-// Headroom gives a scope's reading as "1.8 of 16.0 GiB free".
-func Headroom(scope pressure.Scope) string {
-	switch {
-	case !scope.Sized:
-		return "the kernel reports " + scope.Level.String() + " memory"
-	case scope.Headroom() < 0:
-		return fmt.Sprintf("%s over %s", units.Size(-scope.Headroom()), units.Size(scope.Limit))
-	}
-	return units.Share(scope.Headroom(), scope.Limit) + " free"
-}
-
-// Reading returns a scope as the attempt log keeps it.
-func Reading(scope pressure.Scope) shelf.Reading {
-	reading := shelf.Reading{Scope: scope.Name, Level: scope.Level.String()}
-	if scope.Sized {
-		reading.Headroom, reading.Limit = scope.Headroom(), scope.Limit
-	}
-	return reading
-}
-
-// Tightest returns the scope at the worst level, with the least headroom. There must be one.
-func Tightest(scopes []pressure.Scope) pressure.Scope {
-	return slices.MinFunc(scopes, func(a, b pressure.Scope) int {
-		return cmp.Or(cmp.Compare(b.Level, a.Level), cmp.Compare(a.Headroom(), b.Headroom()))
-	})
-}

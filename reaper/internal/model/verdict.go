@@ -1,27 +1,12 @@
 package model
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/pressure"
 )
-
-// Request shapes a pass that the user asks for.
-type Request struct {
-	// Idle, unless nil, replaces the idle time of both rules.
-	Idle *time.Duration
-	// Only names sessions by pid, pane id, tmux target or session id.
-	Only []string
-	// Limit, unless 0, is the most sessions to park.
-	Limit int
-	// Free, unless 0, is the bytes to free, in place of both rules.
-	Free    int64
-	NoClose bool
-}
 
 // Verdict is the decision on one session.
 type Verdict struct {
@@ -69,34 +54,4 @@ func (v *Verdict) Describe(now time.Time) Session {
 		s.Action = ActionPark
 	}
 	return s
-}
-
-// Eligible is the verdict on a session that nothing would keep from being parked in a shortage.
-const Eligible = "eligible"
-
-// Holding is the memory that is held for one reason.
-type Holding struct {
-	// Verdict is a skip code, or "eligible".
-	Verdict  string `json:"verdict"`
-	Sessions int    `json:"sessions"`
-	Memory   int64  `json:"memory_bytes"`
-}
-
-// Holdings adds sessions up by their main reason, the largest sum first.
-func Holdings(verdicts []*Verdict) []Holding {
-	held := []Holding{}
-	for _, v := range verdicts {
-		reason := Eligible
-		if len(v.Reasons) > 0 {
-			reason = string(v.Reasons[0].Code)
-		}
-		i := slices.IndexFunc(held, func(h Holding) bool { return h.Verdict == reason })
-		if i < 0 {
-			i, held = len(held), append(held, Holding{Verdict: reason})
-		}
-		held[i].Sessions++
-		held[i].Memory += v.Memory
-	}
-	slices.SortStableFunc(held, func(a, b Holding) int { return cmp.Compare(b.Memory, a.Memory) })
-	return held
 }
