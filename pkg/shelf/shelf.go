@@ -1,4 +1,4 @@
-// Package shelf is everything that reaper keeps on disk:
+// Package shelf keeps the state folder, but for the environments and the brake's journal:
 //
 //	sessions/<id>/   one session: its record, last screen, saved transcript and card
 //	attempts.jsonl   the attempt log
