@@ -16,8 +16,8 @@ import (
 
 var known = []string{"bash", "zsh", "fish", "dash", "sh", "ash", "ksh", "mksh"}
 
-// name returns the shell that program is, or "". A login shell's starts with "-".
-func name(program string) string {
+// Name returns the shell that program is, or "". A login shell's starts with "-".
+func Name(program string) string {
 	if base := strings.TrimPrefix(filepath.Base(program), "-"); slices.Contains(known, base) {
 		return base
 	}
@@ -25,7 +25,7 @@ func name(program string) string {
 }
 
 // Known reports whether reaper can type a command into the shell at program.
-func Known(program string) bool { return name(program) != "" }
+func Known(program string) bool { return Name(program) != "" }
 
 // Hosting is what stands between a pane and its agent.
 type Hosting struct {
@@ -66,7 +66,7 @@ func Host(agent proctree.Detail, parents []proctree.Detail, pane tmuxctl.Pane, r
 			}
 		// A subshell that has nothing more to run has become the agent. fish has no
 		// subshells, and keeps what a sourced file starts in its own group.
-		case parent.Group == agent.Group && name(parent.Argv[0]) != "fish":
+		case parent.Group == agent.Group && Name(parent.Argv[0]) != "fish":
 			why = fmt.Sprintf("it runs in a subshell of %s, which has more to run after it", parent.Name)
 		default:
 			h.Shell = interactive(parent, call, agent)
@@ -101,7 +101,7 @@ var interpreter = regexp.MustCompile(`^(?:node|nodejs|bun|python[\d.]*)$`)
 
 func interactive(process proctree.Detail, call shellCall, agent proctree.Detail) shelf.Shell {
 	program := strings.TrimPrefix(process.Argv[0], "-")
-	if !filepath.IsAbs(program) && name(process.Exe) != "" {
+	if !filepath.IsAbs(program) && Name(process.Exe) != "" {
 		program = process.Exe
 	}
 	path := cmp.Or(process.Getenv("PATH"), agent.Getenv("PATH")) // macOS hides the environment of its own shells
@@ -156,7 +156,7 @@ func (c shellCall) describe(shell proctree.Detail) string {
 	if c.file != "" {
 		return "the script " + filepath.Base(c.file)
 	}
-	return name(shell.Argv[0]) + " -c"
+	return Name(shell.Argv[0]) + " -c"
 }
 
 var takesValue = []string{"--rcfile", "--init-file", "-o", "+o", "-O", "+O", "-C", "--init-command", "--features"}
@@ -165,7 +165,7 @@ var takesValue = []string{"--rcfile", "--init-file", "-o", "+o", "-O", "+O", "-C
 var optionsThenName = regexp.MustCompile(`^-[eux]+o$`)
 
 func parseCall(argv []string) (call shellCall, isShell bool) {
-	if len(argv) == 0 || name(argv[0]) == "" {
+	if len(argv) == 0 || Name(argv[0]) == "" {
 		return call, false
 	}
 	call.login = strings.HasPrefix(argv[0], "-")

@@ -11,15 +11,12 @@ import (
 	"github.com/reaper/reaper/tmuxctl"
 )
 
-// Name returns the shell that program is, or "".
-func Name(program string) string { return name(program) }
-
 const ctrlL tmuxctl.Keys = "\f"
 
 // Reset returns the keys that discard the command line and draw a new prompt on a
 // cleared screen. Enter is never one: a line that survived Ctrl-C would be run.
 func Reset(s shelf.Shell) tmuxctl.Keys {
-	if name(s.Program) == "fish" {
+	if Name(s.Program) == "fish" {
 		// fish can miss Ctrl-C while it runs a function, and draws no prompt for it on an empty line.
 		return tmuxctl.CtrlC + tmuxctl.CtrlU + ctrlL
 	}

@@ -35,7 +35,7 @@ func sequel(call shellCall, shell, child, agent proctree.Detail, read func(strin
 		}
 	}
 	dialect := syntax.LangBash
-	if name(shell.Argv[0]) == "zsh" {
+	if Name(shell.Argv[0]) == "zsh" {
 		dialect = syntax.LangZsh
 	}
 	file, err := syntax.NewParser(syntax.Variant(dialect)).Parse(strings.NewReader(text), "")
