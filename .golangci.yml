@@ -1,6 +1,8 @@
 version: "2"
 
 run:
+  # The oldest that must build it. The default is go.mod's toolchain.
+  go: "1.26"
   build-tags: [testhooks]
 
 linters:

@@ -5,8 +5,10 @@ set -eu
 version=$1
 linter=golangci-lint
 if [ "$($linter version --short 2>/dev/null)" != "$version" ]; then
-	linter=$2/golangci-lint-$version/golangci-lint
-	[ -x "$linter" ] || GOBIN=${linter%/*} go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
+	# It can read no newer Go than it was built with, and "go install" does not heed go.mod.
+	go=$(go env GOVERSION)
+	linter=$2/golangci-lint-$version-$go/golangci-lint
+	[ -x "$linter" ] || GOTOOLCHAIN=$go GOBIN=${linter%/*} go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
 fi
 
 # Every tag that some file asks for, less Go's own.

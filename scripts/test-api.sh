@@ -5,8 +5,9 @@
 set -eu
 
 version=v0.0.0-20261211212107-2c960c75c82f
-apidiff=$1/apidiff-$version/apidiff
-[ -x "$apidiff" ] || GOBIN=${apidiff%/*} go install "golang.org/x/exp/cmd/apidiff@$version"
+go=$(go env GOVERSION)
+apidiff=$1/apidiff-$version-$go/apidiff
+[ -x "$apidiff" ] || GOTOOLCHAIN=$go GOBIN=${apidiff%/*} go install "golang.org/x/exp/cmd/apidiff@$version"
 module=$(go list -m)
 # The same names on any machine, and none of its paths.
 export CGO_ENABLED=0 GOOS=linux GOARCH=amd64 GOFLAGS=-trimpath
