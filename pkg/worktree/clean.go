@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -199,14 +200,42 @@ func marksRepository(path string) bool {
 	return false
 }
 
-// WorksIn reports whether p may be using the tree at root, as State gives it:
-// its directory or its program is in there, or an argument names a path in there.
+// WorksIn reports whether p may be using the tree at root, as State gives it: its
+// directory or its program is in there, or it was given a path in there. An
+// interpreter keeps no script open, so that path is all that shows.
 func WorksIn(root string, p proctree.Detail) bool {
 	if root == "" {
 		return false
 	}
-	return inside(p.Dir, root) || inside(p.Exe, root) || slices.ContainsFunc(p.Argv, func(arg string) bool {
-		_, value, _ := strings.Cut(arg, "=")
-		return inside(arg, root) || inside(value, root)
+	return inside(p.Dir, root) || inside(p.Exe, root) || slices.ContainsFunc(givenPaths(p), func(path string) bool {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(p.Dir, path)
+		}
+		return inside(path, root) || p.Mine && filepath.IsAbs(path) && inside(physicalPath(path), root)
 	})
+}
+
+// searchPaths has, by the start of an interpreter's name, the variables that say
+// where it finds code. Any other process has merely inherited them.
+var searchPaths = map[string][]string{
+	"python": {"VIRTUAL_ENV", "PYTHONPATH"},
+	"node":   {"NODE_PATH"},
+	"java":   {"CLASSPATH"},
+}
+
+// givenPaths returns what looks like a path in p's arguments and search paths.
+func givenPaths(p proctree.Detail) (paths []string) {
+	words := slices.Clone(p.Argv)
+	for interpreter, names := range searchPaths {
+		if strings.HasPrefix(strings.ToLower(filepath.Base(p.Exe)), interpreter) {
+			for _, name := range names {
+				words = append(words, p.Getenv(name))
+			}
+		}
+	}
+	for _, word := range words {
+		_, value, _ := strings.Cut(word, "=")
+		paths = append(append(paths, word, value), filepath.SplitList(cmp.Or(value, word))...)
+	}
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return !strings.Contains(path, "/") })
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/reaper/reaper/pkg/proctree"
 )
 
 const pem = "-----BEGIN PRIVATE KEY-----\nmade+up\n-----END PRIVATE KEY-----\n"
@@ -68,6 +70,14 @@ func TestCleanKeepsWhatNoBuildBringsBack(t *testing.T) {
 		"a list of numbers":          {"echo '[1,2,3]' >target/id.json", "", ""},
 		"an env file":                {"touch .venv/.env", secret, ".venv"},
 		"a key that pip did not put": {"touch .venv/lib/site-packages/web/mine.key", secret, ".venv"},
+		"an env file's backup":       {"touch .venv/.env~", secret, ".venv"},
+		"a key store's backup":       {"touch target/release.jks.bak", secret, "target"},
+		"an env file for one stage":  {"touch target/app.env.production", secret, "target"},
+		"a folder of env files":      {"mkdir .venv/.envs && touch .venv/.envs/django", secret, ".venv"},
+		"a module about env files":   {"touch target/process.env.js", "", ""},
+		"any key among pip's files":  {"cp node_modules/@a/tls/test/server.key .venv/lib/site-packages/deploy", secret, ".venv"},
+		"any key in a Node package":  {"cd node_modules/@a/tls && cp test/server.key deploy && touch -t 202001010000 package.json .env test/*", secret, "node_modules"},
+		"a compiled test key":        {"cp node_modules/@a/tls/test/server.key .venv/lib/site-packages/web/keys.pyc", "", ""},
 		"a key beside the packages":  {"touch node_modules/.env.local", secret, "node_modules"},
 		"a key added to a package":   {"touch -t 202001010000 node_modules/@a/tls/package.json", secret, "node_modules"},
 
@@ -93,6 +103,39 @@ func TestCleanKeepsAProgramThatIsLinkedOntoThePath(t *testing.T) {
 	t.Setenv("PATH", os.Getenv("PATH")+":"+bin+":"+filepath.Join(repo, ".venv/bin"))
 	must(t, os.Symlink(filepath.Join(repo, "target/debug/app"), filepath.Join(bin, "app")))
 	wantKept(t, repo, "links to it", "target")
+}
+
+func TestAKeyOlderThanItsManifestWasNotUnpackedWithIt(t *testing.T) {
+	changed := func(seconds int64) *unix.Stat_t { return &unix.Stat_t{Ctim: unix.NsecToTimespec(seconds * 1e9)} }
+	if !writtenTogether(changed(100), changed(99)) || writtenTogether(changed(100), changed(1)) {
+		t.Error("only a file of the same few seconds came with the manifest")
+	}
+}
+
+// An interpreter closes its scripts once it has read them, and loads more when it needs them.
+func TestWorksInFollowsThePathsThatAProcessWasGiven(t *testing.T) {
+	repo := newBuilt(t)
+	above := filepath.Dir(repo)
+	sh(t, above, "ln -s app current")
+	venv := []string{"VIRTUAL_ENV=" + repo + "/.venv"}
+	for name, tc := range map[string]struct {
+		p    proctree.Detail
+		want bool
+	}{
+		"relative":                {proctree.Detail{Dir: above, Argv: []string{"node", "app/node_modules/.bin/vite"}}, true},
+		"relative, as a flag":     {proctree.Detail{Dir: above + "/other", Argv: []string{"vite", "--root=../app"}}, true},
+		"through a link":          {proctree.Detail{Dir: "/", Argv: []string{above + "/current/.venv/bin/python"}}, true},
+		"in a class path":         {proctree.Detail{Dir: "/", Argv: []string{"java", "-cp", "/lib/a.jar:" + repo + "/target/classes"}}, true},
+		"an activated Python":     {proctree.Detail{Dir: "/", Exe: "/usr/bin/python3.13", Env: venv}, true},
+		"Node's modules":          {proctree.Detail{Dir: "/", Exe: "/usr/bin/node", Env: []string{"NODE_PATH=" + repo + "/node_modules"}}, true},
+		"an inherited variable":   {proctree.Detail{Dir: "/", Exe: "/bin/bash", Env: venv}, false},
+		"a word that is its name": {proctree.Detail{Dir: above, Argv: []string{"man", "app"}}, false},
+		"a neighbour":             {proctree.Detail{Dir: above, Argv: []string{"node", "app2/x.js", "./"}}, false},
+	} {
+		if tc.p.Mine = true; WorksIn(repo, tc.p) != tc.want {
+			t.Errorf("%s: got %t", name, !tc.want)
+		}
+	}
 }
 
 func TestCleanKeepsWhatIsInUse(t *testing.T) {

@@ -19,10 +19,12 @@ import (
 
 var (
 	secretName = regexp.MustCompile(`(?i)^(?:\.env[._-].*|\.envrc|\.dev\.vars|\.(?:npm|net|pypi)rc|id_(?:rsa|dsa|ecdsa|ed25519)[^.]*|` +
-		`.*\.(?:env|key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx)|credentials|\.git-credentials|\.pgpass|` +
+		`.*\.(?:env|key|pem|p8|p12|pfx|ppk|jks|keystore|kdbx)|credentials|\.secrets?|\.git-credentials|\.pgpass|` +
 		`.*(?:keypair|keystore|wallet|credentials|secrets?|service[-_]?account).*\.(?:json|ya?ml|toml))$`)
 	// publicName matches what only looks like one: a template, or a list of certificates.
 	publicName = regexp.MustCompile(`(?i)^(?:\.env.*\.(?:example|sample|template)|(?:cacerts?|ca-bundle|roots)\.pem)$`)
+	// variant matches what is added to the name of a backup, or of the file for one stage.
+	variant = regexp.MustCompile(`(?i)(?:~|[._-](?:bak|backup|old|orig|save|local|dev|development|staging|prod|production|\d+))+$`)
 	// privateKey matches the start of one in PEM form, also within a JSON string; one
 	// of age's; and a file of 64 bytes as a JSON list, which is a Solana key pair.
 	privateKey = regexp.MustCompile(`PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+[\w+/-]|AGE-SECRET-KEY-1[0-9A-Z]{58}|` +
@@ -51,11 +53,12 @@ func objectToSecrets(ctx context.Context, dir string) error {
 		// Only what lies from dir down counts: the project may itself be in a node_modules.
 		parent := filepath.Dir(dir)
 		node, site := nodePackage.FindString(path[len(parent):]), sitePackages.FindString(path[len(parent):])
-		secret := secretName.MatchString(entry.Name()) && !publicName.MatchString(entry.Name())
+		secret := namedAsSecret(path[len(dir):])
 		switch {
-		case secret && site != "" && installed.lists(parent+site, path), secret && node != "" && unpackedWith(parent+node+"package.json", path):
+		case site != "" && (filepath.Ext(path) == ".pyc" || installed.lists(parent+site, path)),
+			node != "" && unpackedWith(parent+node+"package.json", path):
 			return nil
-		case !secret && node+site == "":
+		case !secret:
 			secret, err = holdsPrivateKey(path, entry)
 		}
 		if secret {
@@ -63,6 +66,15 @@ func objectToSecrets(ctx context.Context, dir string) error {
 		}
 		return err
 	})
+}
+
+func namedAsSecret(path string) bool {
+	name := filepath.Base(path)
+	if publicName.MatchString(name) {
+		return false
+	}
+	return secretName.MatchString(name) || secretName.MatchString(variant.ReplaceAllString(name, "")) ||
+		strings.Contains(path, "/.envs/") || strings.Contains(path, "/.secrets/")
 }
 
 func holdsPrivateKey(path string, entry fs.DirEntry) (bool, error) {
@@ -80,9 +92,14 @@ func unpackedWith(manifest, path string) bool {
 	if unix.Lstat(manifest, &first) != nil || unix.Lstat(path, &file) != nil {
 		return false
 	}
+	return writtenTogether(&first, &file)
+}
+
+func writtenTogether(first, file *unix.Stat_t) bool {
 	// A file that pnpm or bun has linked from its store has the store's times.
-	return file.Nlink > 1 && first.Nlink > 1 ||
-		time.Duration(max(file.Ctim.Nano()-first.Ctim.Nano(), file.Mtim.Nano()-first.Mtim.Nano())) <= unpackTime
+	// One that Yarn has unpacked has the archive's mtime, which may be much older.
+	changed, modified := time.Duration(file.Ctim.Nano()-first.Ctim.Nano()), time.Duration(file.Mtim.Nano()-first.Mtim.Nano())
+	return file.Nlink > 1 && first.Nlink > 1 || max(changed.Abs(), modified) <= unpackTime
 }
 
 // pythonFiles holds, for each site-packages folder, the files that its packages installed.
