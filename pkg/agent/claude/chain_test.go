@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/agent/internal/agenttest"
 )
 
@@ -106,4 +107,28 @@ func TestTranscriptMustBeAsNewAsTheLastPrompt(t *testing.T) {
 	expect("prompted again", "unsaved")
 	check(t, os.Remove(s.path))
 	expect("removed", "unsaved")
+}
+
+// "!reaper park" and --force go on from a status other than idle.
+func TestALostTurnShowsWhateverTheStatus(t *testing.T) {
+	for name, test := range map[string]struct {
+		status string
+		caller bool
+		since  time.Duration
+		want   bool
+	}{
+		"it runs reaper":        {"busy", true, time.Second, true},
+		"a background shell":    {"shell", false, time.Second, true},
+		"a background agent":    {"busy", false, time.Minute, true},
+		"a turn has just begun": {"busy", false, time.Second, false},
+	} {
+		for prompted, lost := range map[time.Duration]bool{0: false, time.Hour: true} {
+			s := newSession(t, said(0, "hello")+replied(0, "Hello."))
+			s.editRegistry(`"status":"idle"`, fmt.Sprintf(`"promptedAt":%d,"status":%q`, began.Add(prompted).UnixMilli(), test.status))
+			s.input.Caller = test.caller
+			if got := s.look(prompted + test.since).Skips; got.Has(agent.Unsaved) != (lost && test.want) {
+				t.Errorf("%s, and a turn is lost: %t: got %v", name, lost, got)
+			}
+		}
+	}
 }

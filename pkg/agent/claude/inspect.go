@@ -229,14 +229,15 @@ func (l *look) unsaved() string {
 	if l.Digest.Turn.MessageID == "" {
 		written = written.Add(settling)
 	}
+	prompted, resting := l.entry.PromptedAt.time(), l.entry.Status == "idle" || l.entry.Status == "shell"
 	switch {
 	case l.Digest.Chain.Missing != "":
 		return "its transcript has a gap, and a resume would lose all that came before"
-	case l.entry.Status != "idle" || l.transcriptErr != nil:
-		return "" // it may be writing now
-	case l.Digest.halfWritten:
+	case l.transcriptErr != nil:
+	case l.Digest.halfWritten && resting: // or else it may be writing now
 		return "the last entry of its transcript is cut short"
-	case l.entry.PromptedAt.time().After(written):
+	case prompted.After(written) && (resting || l.Caller || l.Now.Sub(prompted) > settling):
+		// A "!" command, such as the one that runs reaper, is no prompt.
 		return "its last turn is not in its transcript"
 	}
 	return ""
