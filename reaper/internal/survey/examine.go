@@ -126,11 +126,15 @@ func Reexamine(ctx context.Context, w *world.World, old *model.Live) (*model.Liv
 	return s, look, nil
 }
 
-// Settled is Reexamine, once any brief children have gone.
+// Settled is Reexamine, once any brief children have gone. It also objects to a visit
+// since old was seen: pressure is answered from the last survey, which may be a minute old.
 func Settled(ctx context.Context, w *world.World, old *model.Live) (*model.Live, tmuxctl.Look, error) {
 	s, look, err := Reexamine(ctx, w, old)
 	for looks := 1; err == nil && looks < mostLooks && awaitBriefChildren(ctx, w, s, time.Now()); looks++ {
 		s, look, err = Reexamine(ctx, w, old)
+	}
+	if err == nil && s.Pane != nil && visitedSince(old, *s.Pane) {
+		s.Skips.Add(agent.OnScreen, "a tmux client has shown its pane since the last survey")
 	}
 	return s, look, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/reaper/reaper/internal/units"
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/reaper/internal/model"
+	"github.com/reaper/reaper/tmuxctl"
 )
 
 // paneCodes are the reasons that heedPane gives.
@@ -51,4 +52,14 @@ func noteViewers(s *model.Live, now time.Time) {
 		s.Viewed = left
 	}
 	s.Watched, s.Previous = s.Pane.Watched, s.Pane.Window.Previous
+}
+
+// visitedSince reports whether someone has come to old's pane and left again, given
+// the pane as it is now. A window also becomes the previous or the current one when another closes.
+func visitedSince(old *model.Live, now tmuxctl.Pane) bool {
+	before := old.Pane
+	if before == nil || now.Window.Siblings < before.Window.Siblings {
+		return false
+	}
+	return now.Window.Previous && !before.Window.Previous || now.Left > before.Left && time.Unix(now.Left, 0).After(old.IdleSince())
 }
