@@ -43,7 +43,9 @@ func (w *waits) add(e *entry) {
 			w.Resets = resets
 		}
 	case e.Type == "assistant":
-		w.Limit = w.Limit && e.synthetic()
+		if !e.synthetic() {
+			w.Limit, w.Resets = false, time.Time{}
+		}
 	case e.Subtype == "informational":
 		w.informed(e.text())
 	case strings.HasPrefix(e.text(), idleNotice):

@@ -22,6 +22,17 @@ func TestUsageLimitHoldsUntilItResets(t *testing.T) {
 	}
 }
 
+func TestALaterLimitDoesNotEndWithAnEarlierOne(t *testing.T) {
+	waiting := func(at time.Duration, quota string) string {
+		return line(at, `"type":"assistant","isApiErrorMessage":true,"message":{"model":"<synthetic>","content":[]},"quotaLimits":{%s}`, quota) +
+			informed(at, "Usage limit reached · continuing automatically")
+	}
+	s := newSession(t, waiting(0, fmt.Sprint(`"resetsAt":`, began.Add(time.Hour).Unix()))+filler(time.Hour, 0)+waiting(day, ""))
+	if got := s.look(day).Skips; !got.Has(agent.Scheduled) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestAwaitedPeer(t *testing.T) {
 	const gone = 1 << 30
 	self := agenttest.Must(proctree.Lookup(os.Getpid()))
