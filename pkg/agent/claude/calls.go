@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 )
 
@@ -16,14 +17,12 @@ func (d *digest) addCalls(e *entry) error {
 	if e.Type == "user" && !e.IsMeta && !e.Message.Content.has("tool_result") {
 		clear(d.Calls)
 	}
+	d.noteMCPCall(e)
 	var errs []error
 	for _, b := range e.Message.Content {
 		switch b.Type {
 		case "tool_use":
 			errs = append(errs, put(&d.Calls, b.ID, newCall(b)))
-			if d.live(e) && strings.HasPrefix(b.Name, mcpPrefix) {
-				d.FirstMCPCall = cmp.Or(d.FirstMCPCall, e.Timestamp)
-			}
 		case "tool_result":
 			if !b.IsError {
 				errs = append(errs, d.answered(d.Calls[b.ToolUseID], b, e))
@@ -35,6 +34,14 @@ func (d *digest) addCalls(e *entry) error {
 		d.Turn = turn{Unfinished: "a tool call was never answered"}
 	}
 	return cmp.Or(errs...)
+}
+
+// noteMCPCall keeps the time of the process's first call to an MCP server, whoever made it.
+func (d *digest) noteMCPCall(e *entry) {
+	calls := slices.ContainsFunc(e.Message.Content, func(b block) bool { return b.Type == "tool_use" && strings.HasPrefix(b.Name, mcpPrefix) })
+	if calls && d.live(e) && (d.FirstMCPCall.IsZero() || e.Timestamp.Before(d.FirstMCPCall)) {
+		d.FirstMCPCall = e.Timestamp
+	}
 }
 
 func newCall(b block) call {

@@ -59,7 +59,7 @@ type digest struct {
 // restarted returns a digest for another transcript. It keeps what belongs to the process.
 func (d *digest) restarted() digest {
 	return digest{
-		Since: d.Since, Switched: d.Switched, Doubts: doubts{Live: d.Doubts.all()},
+		Since: d.Since, Switched: d.Switched, FirstMCPCall: d.FirstMCPCall, Doubts: doubts{Live: d.Doubts.all()},
 		Work: work{Tasks: d.Work.Tasks}, Waits: waits{Peers: d.Waits.Peers},
 	}
 }

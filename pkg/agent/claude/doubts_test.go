@@ -109,3 +109,27 @@ func TestAnOlderMemoKeepsOnlyWhatCannotBeReadAgain(t *testing.T) {
 		t.Errorf("got the doubts %v, and MayHideWork is %t", got.Doubts, got.MayHideWork)
 	}
 }
+
+func TestWhatAnMCPCallStartsIsWork(t *testing.T) {
+	call := called(time.Minute, "mcp__ci__build", "[]")
+	for name, stage := range map[string]func(s *session){
+		"before a clear": func(s *session) {
+			s.add(call)
+			s.look(time.Hour)
+			s.editRegistry(idleID, "next")
+			agenttest.Write(t, filepath.Join(filepath.Dir(s.path), "next.jsonl"), filler(time.Hour, 0))
+		},
+		"by a subagent": func(s *session) {
+			s.add(called(time.Hour, "mcp__ci__status", "[]"))
+			agenttest.Write(t, filepath.Join(subagentsDir(s.path), "agent-a.jsonl"), call)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t, filler(0, 0))
+			s.input.Tree = append(s.input.Tree, agenttest.ServerWithChild(s.input.Tree[0], began.Add(time.Minute))...)
+			agenttest.CheckEarlyChild(t, s.look(0), s.input.Tree, false)
+			stage(s)
+			agenttest.CheckEarlyChild(t, s.look(time.Hour), s.input.Tree, true)
+		})
+	}
+}

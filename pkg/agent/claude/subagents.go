@@ -72,7 +72,7 @@ func (s *subagents) update(dir string, d *digest, atRest bool) error {
 	return nil
 }
 
-// searchSubagent adds the doubts in a subagent's transcript to those of its session.
+// searchSubagent adds the doubts and MCP calls in a subagent's transcript to those of its session.
 func (d *digest) searchSubagent(path string) error {
 	file, size, err := jsonl.Open(path)
 	if err != nil {
@@ -81,11 +81,12 @@ func (d *digest) searchSubagent(path string) error {
 	defer file.Close()
 	lines := jsonl.NewScanner(file, 0, size)
 	for lines.Scan() {
-		if line, _ := lines.Line(); isBookkeeping(line) || !mayBeUnknown(line) {
+		if line, _ := lines.Line(); isBookkeeping(line) || !mayBeUnknown(line) && !mcpMarkers.in(line) {
 			continue
 		}
 		if e, _ := decodeLine(lines); e.Timestamp.IsZero() || d.live(e) {
 			d.Doubts.Live = withUnknown(d.Doubts.Live, e.unknowns()...)
+			d.noteMCPCall(e)
 		}
 	}
 	return lines.Err()

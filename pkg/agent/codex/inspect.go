@@ -20,6 +20,8 @@ type memo struct {
 	Format   int                `json:"format"`
 	Rollouts map[string]rollout `json:"rollouts"` // by thread id
 	Title    title              `json:"title"`
+	// FirstMCPCall outlasts the thread that made it.
+	FirstMCPCall time.Time `json:"first_mcp_call,omitzero"`
 }
 
 const memoFormat = 2
@@ -56,7 +58,7 @@ func (a Agent) Inspect(in agent.Input) agent.Session {
 	}
 
 	main := chooseMain(threads, &s.Skips)
-	next := memo{Format: memoFormat, Rollouts: map[string]rollout{}, Title: readTitle(main.Conversation, known.Title)}
+	next := memo{Format: memoFormat, Rollouts: map[string]rollout{}, Title: readTitle(main.Conversation, known.Title), FirstMCPCall: known.FirstMCPCall}
 	for _, t := range threads {
 		checkThread(t, t.ID == main.ID, in, &s.Skips)
 		if t.rollout.LastActive.After(s.LastActive) {
@@ -64,11 +66,16 @@ func (a Agent) Inspect(in agent.Input) agent.Session {
 		}
 		s.Doubts = t.addDoubts(s.Doubts)
 		next.Rollouts[t.ID] = t.rollout
+		if called := t.rollout.FirstMCPCall; t.sinceLoad(called) && (next.FirstMCPCall.IsZero() || called.Before(next.FirstMCPCall)) {
+			next.FirstMCPCall = called
+		}
 	}
 	if checkSaved(threads, in.Now, &s.Skips); s.Skips.Has(agent.Unsaved) {
 		s.Skips = s.Skips.Without(agent.NoConversation) // it has one, in memory
 	}
-	s.Skips.Merge(children.Rules{Helpers: in.Helpers}.Objections(tree))
+	rules := children.Rules{Helpers: in.Helpers, FirstCall: next.FirstMCPCall}
+	s.Skips.Merge(rules.Objections(tree))
+	s.Servers = rules.Servers(tree)
 
 	s.Conversation, s.Title, s.Version = main.Conversation, next.Title.Text, main.rollout.Version
 	s.End = agent.Cursor(main.rollout.Mark.Offset)
@@ -91,6 +98,7 @@ func readThreads(tui proctree.ID, known memo) ([]thread, error) {
 				t.size = info.Size()
 			}
 			t.rollout = known.Rollouts[t.ID]
+			t.rollout.loaded = t.loaded
 			t.err = t.rollout.advance(t.Transcript)
 		}
 	}

@@ -103,10 +103,14 @@ func toolName(namespace, name string) string {
 	return strings.TrimSuffix(namespace, "__") + "__" + name
 }
 
-// leftBy says what a call of a tool may leave. Codex serves some tools of its own
-// over MCP. Any other server is a process, and is judged as one.
+// isUsersMCP leaves out the tools of its own that Codex serves over MCP.
+func isUsersMCP(tool string) bool {
+	return strings.HasPrefix(tool, "mcp__") && !strings.HasPrefix(tool, "mcp__codex_tui__")
+}
+
+// leftBy says what a call of a tool may leave. An MCP server is a process, and is judged as one.
 func leftBy(tool string) leftover {
-	if strings.HasPrefix(tool, "mcp__") && !strings.HasPrefix(tool, "mcp__codex_tui__") {
+	if isUsersMCP(tool) {
 		return child
 	}
 	return tools[tool]

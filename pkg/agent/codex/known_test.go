@@ -154,3 +154,17 @@ func TestEnterRunsOnlyTheBuiltInCommand(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatAnMCPCallStartsIsWork(t *testing.T) {
+	in := stage(t, "idle")
+	in.Tree = append(in.Tree, agenttest.ServerWithChild(withoutLauncher(in.Tree)[0], in.Now)...)
+	const call = `"type":"function_call","namespace":"mcp__ci","name":"build"`
+	path := Agent{}.Inspect(in).Transcript
+	appendTo(t, path, line(in.Now.AddDate(0, 0, -1), "response_item", call)) // an earlier process's
+	s := Agent{}.Inspect(in)
+	agenttest.CheckEarlyChild(t, s, in.Tree, false)
+
+	appendTo(t, path, line(in.Now, "response_item", call)+line(in.Now.Add(time.Hour), "response_item", call))
+	in.Memo = s.Memo
+	agenttest.CheckEarlyChild(t, Agent{}.Inspect(in), in.Tree, true)
+}

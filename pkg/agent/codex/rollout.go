@@ -41,6 +41,10 @@ type rollout struct {
 	Written time.Time `json:"written,omitzero"`
 	// Doubts are the tools and entries that the tables lack, the most recent last.
 	Doubts []doubt `json:"doubts,omitempty"`
+	// FirstMCPCall is the first call to an MCP server since the thread was loaded.
+	FirstMCPCall time.Time `json:"first_mcp_call,omitzero"`
+
+	loaded time.Time
 }
 
 // doubt is something unknown, and when it was last seen.
@@ -60,7 +64,7 @@ func (r *rollout) doubt(kind agent.UnknownKind, name string) {
 
 // advance reads what the file at path has gained.
 func (r *rollout) advance(path string) error {
-	mark, err := follow(path, r.Mark, func() { *r = rollout{} }, r.read)
+	mark, err := follow(path, r.Mark, func() { *r = rollout{loaded: r.loaded} }, r.read)
 	if err != nil {
 		*r = rollout{}
 		return err
@@ -131,6 +135,8 @@ func (r *rollout) noteCall(e *entry) {
 			r.doubt(agent.UnknownTool, tool)
 		} else if leaves == goal {
 			r.Goal = true
+		} else if isUsersMCP(tool) && !e.Timestamp.Before(r.loaded) && !r.FirstMCPCall.After(r.loaded) {
+			r.FirstMCPCall = e.Timestamp
 		}
 	}
 }

@@ -32,7 +32,9 @@ func (Agent) Inspect(in agent.Input) agent.Session {
 		s.Skips.Add(agent.Unsupported, "its sessions and their work cannot be seen without reaper's plugin; %s", installAdvice)
 		return s
 	}
-	s.Skips.Merge(children.Rules{Helpers: in.Helpers}.Objections(in.Tree))
+	rules := children.Rules{Helpers: in.Helpers, FirstCall: r.firstMCPCall()}
+	s.Skips.Merge(rules.Objections(in.Tree))
+	s.Servers = rules.Servers(in.Tree)
 	if err == nil {
 		s.Version, s.Title = r.Version, r.Session.Title
 		s.Conversation = agent.Conversation{ID: r.Session.ID, Home: home(p)}

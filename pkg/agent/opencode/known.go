@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/agent/internal/footer"
@@ -41,6 +42,25 @@ var olderPlugin = agent.Unknown{Kind: agent.UnknownEntry, Name: "(older plugin)"
 
 var notInToolName = regexp.MustCompile(`[^a-zA-Z0-9_-]`)
 
+func (r report) isMCP(tool string) bool {
+	return slices.ContainsFunc(r.Servers, func(server string) bool {
+		return strings.HasPrefix(tool, notInToolName.ReplaceAllString(server, "_")+"_")
+	})
+}
+
+// firstMCPCall is zero if there was none, or the plugin is too old to say.
+func (r report) firstMCPCall() (first time.Time) {
+	if r.Used == nil {
+		return first
+	}
+	for tool, millis := range r.Used.First {
+		if at := time.UnixMilli(millis); r.isMCP(tool) && (first.IsZero() || at.Before(first)) {
+			first = at
+		}
+	}
+	return first
+}
+
 // doubts returns what the process has used that the tables lack. That takes in the
 // tools of the user's plugins, which run inside opencode, but not those of an MCP
 // server, which is a process and is judged as one.
@@ -49,10 +69,7 @@ func (r report) doubts() (doubts []agent.Unknown) {
 		return []agent.Unknown{olderPlugin}
 	}
 	for _, tool := range r.Used.Tools {
-		serves := func(server string) bool {
-			return strings.HasPrefix(tool, notInToolName.ReplaceAllString(server, "_")+"_")
-		}
-		if !slices.Contains(tools, tool) && !slices.ContainsFunc(r.Servers, serves) {
+		if !slices.Contains(tools, tool) && !r.isMCP(tool) {
 			doubts = append(doubts, agent.Unknown{Kind: agent.UnknownTool, Name: tool})
 		}
 	}

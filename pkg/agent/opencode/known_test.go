@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -118,5 +119,15 @@ func TestUnsaved(t *testing.T) {
 				t.Errorf("got %v, and then %v", before, after)
 			}
 		})
+	}
+}
+
+func TestWhatAnMCPCallStartsIsWork(t *testing.T) {
+	for tool, asked := range map[string]bool{"read": false, "ci_build": true} {
+		in := stageNewest(t, "idle")
+		in.Tree = append(in.Tree, agenttest.ServerWithChild(in.Tree[0], in.Now)...)
+		editReport(t, in, `"servers":[]`, `"servers":["ci"]`, `"servers":[`, `"servers":["ci",`,
+			`"tools":[`, fmt.Sprintf(`"first":{%q:%d},"tools":[`, tool, in.Now.UnixMilli()))
+		agenttest.CheckEarlyChild(t, Agent{}.Inspect(in), in.Tree, asked)
 	}
 }

@@ -148,12 +148,12 @@ function watch(api) {
   let shown, saved, published, enter
   // The last marks that the database was asked about, and was found to hold.
   let asked, stored
-  const tools = new Set()
+  const tools = new Map() // to the time of the first call
   const parts = new Set()
 
   function note(part) {
     parts.add(part.type)
-    if (part.type === "tool") tools.add(part.tool)
+    if (part.type === "tool" && !tools.has(part.tool)) tools.set(part.tool, Math.floor(part.state?.time?.start ?? Date.now()))
   }
 
   // No event tells of a turn that ran before the plugin was loaded.
@@ -192,7 +192,7 @@ function watch(api) {
       dialog: dialogOf(api, session),
       draft: draftOf(api),
       active,
-      used: { tools: [...tools], parts: [...parts] },
+      used: { tools: [...tools.keys()], parts: [...parts], first: Object.fromEntries(tools) },
       servers: api.state.mcp().map((server) => server.name),
       enter,
       unsaved: mark !== stored && session !== undefined,

@@ -48,6 +48,8 @@ type report struct {
 	Used *struct {
 		Tools []string `json:"tools"`
 		Parts []string `json:"parts"`
+		// First has the time of each tool's first call.
+		First map[string]int64 `json:"first"`
 	} `json:"used"`
 	Servers []string `json:"servers"` // the names of its MCP servers
 	Enter   string   `json:"enter"`   // the command that this key runs in the input box
