@@ -41,7 +41,9 @@ func judgeCPU(s *model.Live, sample shelf.Sample, quiet, period time.Duration) {
 		return
 	}
 	who := "it"
-	if !loud(sample.Children - baseline.Children) {
+	if loud(sample.Children - baseline.Children) {
+		s.Restless = false // a status line does not explain it
+	} else {
 		who, s.OwnBurn = "the agent itself", len(s.Doubts) == 0
 	}
 	s.Skips.Add(agent.CPU, "%s is using %.1f s of CPU a minute; quiet is %.1f s", who, s.CPU.Seconds(), quiet.Seconds())

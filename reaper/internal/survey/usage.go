@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"slices"
 	"time"
 
 	"github.com/reaper/reaper/pkg/agent"
@@ -9,6 +10,9 @@ import (
 	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/world"
 )
+
+// statusLineLife is longer than any status line takes to draw.
+const statusLineLife = time.Minute
 
 // measure reads what a session's tree holds, and returns the CPU time that it has used.
 func (m *Machine) measure(s *model.Live, now time.Time) shelf.Sample {
@@ -20,9 +24,12 @@ func (m *Machine) measure(s *model.Live, now time.Time) shelf.Sample {
 			continue // one that has just gone costs nothing
 		}
 		s.Memory, sample.CPU = s.Memory+used.Memory, sample.CPU+used.CPU
-		if isAgent := p.PID == root || p.Parent == root && m.roles[p.PID] == m.roles[root]; isAgent {
+		switch isAgent := p.PID == root || p.Parent == root && m.roles[p.PID] == m.roles[root]; {
+		case s.Restless && (isAgent || now.Sub(p.Started) < statusLineLife && !slices.Contains(s.Servers, p.ID)):
+			// It cannot be told from the status line, which is the agent's own burn.
+		case isAgent:
 			sample.Children += used.Reaped
-		} else {
+		default:
 			sample.Children += used.CPU
 		}
 	}
