@@ -16,7 +16,8 @@ export CGO_ENABLED=0 GOOS=linux GOARCH=amd64 GOFLAGS=-trimpath
 for release in testdata/api/*.export; do
 	# apidiff succeeds whatever it finds.
 	said=$("$apidiff" -m -incompatible "$release" "$module" 2>&1) || { echo "$said" >&2 && exit 1; }
-	if echo "$said" | grep '^- '; then
+	# Since Go 1.27 the first of these types is an alias of the second.
+	if echo "$said" | grep -v 'from encoding/json.RawMessage to encoding/json/jsontext.Value$' | grep '^- '; then
 		echo "FAIL: these break programs written against $release" >&2
 		exit 1
 	fi
