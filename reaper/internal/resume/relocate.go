@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reaper/reaper/internal/plain"
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper/internal/model"
@@ -20,7 +21,7 @@ func checkDir(w *world.World, record shelf.Record) error {
 	}
 	remedy := "reaper resume --dir DIR " + record.ID
 	if kind, unknown := w.Agent(record.Agent); unknown == nil && kind.Traits().FixedDir {
-		remedy = "ln -s DIR " + shell.Quote(record.Launch.Dir)
+		remedy = "ln -s DIR " + plain.Command(shell.Quote(record.Launch.Dir))
 	}
 	return fmt.Errorf("the directory of %s is not there: %w; if it has moved to DIR, run: %s", model.Name(record), err, remedy)
 }
@@ -34,7 +35,7 @@ func relocated(w *world.World, record shelf.Record, traits agent.Traits, dir str
 	}
 	if traits.FixedDir {
 		return record, fmt.Errorf("%s keeps a session in the directory where it began; if that has moved, run: ln -s %s",
-			traits.Name, shell.Join([]string{dir, old}))
+			traits.Name, plain.Command(shell.Join([]string{dir, old})))
 	}
 	move := func(word string) string {
 		at := strings.Index(word, "=") + 1

@@ -111,6 +111,10 @@ func withReply(w *world.World, argv []string, traits agent.Traits, reply string)
 	switch {
 	case reply == "":
 	case !traits.NoPromptOnResume:
+		// Even after "--", Claude Code runs a lone word such as "update" or "purge" as its subcommand.
+		if !strings.Contains(reply, " ") {
+			reply += " "
+		}
 		return slices.Concat(argv, []string{"--", reply}), ""
 	case w.Getenv("TMUX") == "":
 		w.Log.Warnf("warning: outside tmux %s cannot be given a reply, so type it again", traits.Name)

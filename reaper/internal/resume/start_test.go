@@ -10,6 +10,7 @@ import (
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/agent/codex"
+	"github.com/reaper/reaper/pkg/agent/opencode"
 	"github.com/reaper/reaper/pkg/proctree"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper/internal/model"
@@ -66,5 +67,25 @@ func TestAFlagWhoseValueIsLostDoesNotTakeTheID(t *testing.T) {
 	start, err := Here(t.Context(), w, parkedID, model.ResumeOptions{Force: true, Reply: "go on"}, nil)
 	if want := []string{"/bin/sh", "resume", parkedID, "--", "go on"}; err != nil || !slices.Equal(start.Argv, want) {
 		t.Errorf("got %q, %v", start.Argv, err)
+	}
+}
+
+func TestAReplyOfOneWordIsNoSubcommand(t *testing.T) {
+	w := withParked(t, agent.Launch{Resume: []string{"/bin/sh", "resume", parkedID}})
+	typed, err := Exec(t.Context(), w, []string{"/bin/sh", "resume", parkedID, "update"}, nil)
+	if want := []string{"/bin/sh", "resume", parkedID, "--", "update "}; err != nil || !slices.Equal(typed.Argv, want) {
+		t.Errorf("got %q, %v", typed.Argv, err)
+	}
+}
+
+func TestTheRemedyForAMovedFolderNamesThatFolder(t *testing.T) {
+	w := withParked(t, agent.Launch{})
+	w.Agents = []agent.Agent{opencode.Agent{}}
+	record := shelf.Record{Agent: "opencode", Launch: agent.Launch{Dir: "/gone/a\x1b[0mb"}}
+	_, refused := relocated(w, record, opencode.Agent{}.Traits(), "/new")
+	for _, err := range []error{checkDir(w, record), refused} {
+		if err == nil || !strings.HasSuffix(err.Error(), `"$(printf '/gone/a\033[0mb')"`) {
+			t.Errorf("got %q", err)
+		}
 	}
 }
