@@ -4,15 +4,19 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
+	"github.com/reaper/reaper/internal/plain"
 	"github.com/reaper/reaper/pkg/shelf"
 	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/park"
 	"github.com/reaper/reaper/reaper/internal/prompt"
 	"github.com/reaper/reaper/reaper/internal/reconcile"
+	"github.com/reaper/reaper/reaper/internal/shell"
 	"github.com/reaper/reaper/reaper/internal/survey"
 	"github.com/reaper/reaper/reaper/internal/world"
+	"github.com/reaper/reaper/tmuxctl"
 )
 
 // Restore gives a pane to each session whose own is gone, parked or lost, and
@@ -26,7 +30,7 @@ func Restore(ctx context.Context, w *world.World, progress func(model.Parked, er
 	}
 	homeless := slices.DeleteFunc(v.Records, func(record shelf.Record) bool {
 		state, _ := reconcile.Standing(w, v, record) // the daemon may be about to mark it
-		return state != shelf.PaneGone || record.Pane == nil || !w.Reaches(record)
+		return state != shelf.PaneGone || record.Pane == nil || !w.Reaches(record) || restoredUnrecorded(ctx, w, record)
 	})
 
 	// Windows are opened in their old order, and their shells then start side by side.
@@ -34,17 +38,39 @@ func Restore(ctx context.Context, w *world.World, progress func(model.Parked, er
 	for _, window := range byWindow(homeless) {
 		moves = append(moves, reopenWindow(ctx, w, window)...)
 	}
+	var warn sync.Once
 	world.InParallel(moves, park.Slots, func(m *move) {
 		defer m.unlock()
-		if m.err == nil {
-			err := prompt.HandBack(context.WithoutCancel(ctx), w, &m.record, false)
-			m.err = errors.Join(err, w.Save(&m.record))
+		if m.err != nil {
+			return
+		}
+		m.err = prompt.HandBack(context.WithoutCancel(ctx), w, &m.record, false)
+		if err := w.Save(&m.record); errors.Is(err, shelf.ErrUnwritable) {
+			warn.Do(func() {
+				w.Log.Warnf("warning: %v; Enter resumes a session in its new pane, but wake will not find it there", err)
+			})
+		} else {
+			m.err = errors.Join(m.err, err)
 		}
 	})
 	for _, m := range moves {
 		progress(model.Describe(m.record), m.err)
 	}
 	return nil
+}
+
+// restoredUnrecorded reports whether a session's line waits in a pane that its record
+// does not name, as after a restore with a full disk.
+func restoredUnrecorded(ctx context.Context, w *world.World, record shelf.Record) bool {
+	panes, _ := w.Terminal.Panes(ctx, record.Pane.Server.Socket) // no server, no pane
+	return slices.ContainsFunc(panes, func(pane tmuxctl.Pane) bool {
+		if pane.Options[model.ParkedOption] != record.ID {
+			return false
+		}
+		look, err := w.Look(ctx, pane.Ref)
+		_, held := shell.Holds(look, record.ID)
+		return err == nil && held
+	})
 }
 
 // serverExitTimeout is how long agents may take to follow their tmux server out.
@@ -60,7 +86,7 @@ func shelveLost(ctx context.Context, w *world.World) {
 			w.Exits(ctx, sighting.Process, serverExitTimeout-time.Since(start)) // one that stays is not lost
 		}
 		if err := reconcile.ShelveIfLost(ctx, w, sighting); err != nil {
-			w.Log.Warnf("%s: %v", model.Name(*record), err)
+			w.Log.Warnf("%s was lost, and cannot be restored: %v; this brings it back:\n%s", model.Name(*record), err, plain.Command(shell.Resume(record.Launch)))
 		}
 	}
 }

@@ -3,6 +3,7 @@ package resume
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ type move struct {
 func reopenWindow(ctx context.Context, w *world.World, records []shelf.Record) (moves []move) {
 	var last *tmuxctl.Pane
 	for _, record := range records {
-		unlock, err := w.Lock(ctx, record.ID, world.LockTimeout)
+		unlock, err := lock(ctx, w, record.ID, world.LockTimeout)
 		if err != nil {
 			moves = append(moves, move{record, func() {}, err})
 			continue
@@ -60,7 +61,10 @@ func reopenWindow(ctx context.Context, w *world.World, records []shelf.Record) (
 		}
 		pane, err := reopen(ctx, w, &now, last)
 		if err == nil {
-			last, err = &pane, w.Save(&now)
+			last = &pane
+			if err = w.Save(&now); errors.Is(err, shelf.ErrUnwritable) {
+				err = nil // the line works without its record, and Restore warns
+			}
 		}
 		moves = append(moves, move{now, unlock, err})
 	}
