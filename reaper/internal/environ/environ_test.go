@@ -47,7 +47,8 @@ func TestRestore(t *testing.T) {
 }
 
 func TestNoSecretLasts(t *testing.T) {
-	data, err := json.Marshal(Capture(parked, secret.Values{"MARK"}, nil).Lasting)
+	env := append([]string{"LC_GITHUB=MARK", "XDG_ACTIVATION_TOKEN=MARK"}, parked...)
+	data, err := json.Marshal(Capture(env, secret.Values{"MARK"}, nil).Lasting)
 	if err != nil || strings.Contains(string(data), "MARK") {
 		t.Errorf("%s, %v", data, err)
 	}

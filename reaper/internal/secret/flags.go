@@ -16,6 +16,9 @@ var placeholder = regexp.MustCompile(`(?s)^(--[\w-]+=)?<withheld (\d{1,6})>(.*)$
 
 var joinedFlag = regexp.MustCompile(`^--[\w-]+=`)
 
+// secretFlag matches a flag whose name says that its value is secret, whatever shape that has.
+var secretFlag = regexp.MustCompile(`(?i)^--[\w-]*(?:token|secret|password|passphrase|(?:api|access)[_-]?key)=?$`)
+
 // Values are the flag values that have been taken out of a session's command lines.
 type Values []string
 
@@ -27,7 +30,11 @@ func (v *Values) Withhold(argv []string, public ...string) []string {
 		flag := joinedFlag.FindString(word)
 		value := word[len(flag):]
 		kept := switches(value)
-		if i == 0 || slices.Contains(public, word) || !Likely(value) || kept != "" && len(leaves(value)) == 0 {
+		if i == 0 || slices.Contains(public, word) {
+			continue
+		}
+		named := secretFlag.MatchString(flag) || !strings.HasPrefix(word, "-") && secretFlag.MatchString(argv[i-1])
+		if !named && !Likely(value) || kept != "" && len(leaves(value)) == 0 {
 			continue
 		}
 		if !slices.Contains(*v, value) {
