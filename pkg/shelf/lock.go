@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -129,7 +130,8 @@ func (s Shelf) take(ctx context.Context, wait time.Duration, file lockFile) (*fl
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	lock := flock.New(file.path, flock.SetPermissions(0o600))
+	// Opening a pipe would otherwise wait for its writer, past any deadline or signal.
+	lock := flock.New(file.path, flock.SetPermissions(0o600), flock.SetFlag(os.O_CREATE|os.O_RDONLY|syscall.O_NONBLOCK))
 	try, keepTrying := lock.TryLock, lock.TryLockContext
 	if file.shared {
 		try, keepTrying = lock.TryRLock, lock.TryRLockContext

@@ -4,7 +4,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
+	"time"
 )
 
 func wantLocked(t *testing.T, what string, err error) {
@@ -59,4 +61,21 @@ func TestADaemonsClaimOutlastsTheStateFolder(t *testing.T) {
 	unlock, err = s.LockDaemon(t.Context())
 	must(t, err)
 	unlock()
+}
+
+func TestALockDoesNotWaitForAPipesWriter(t *testing.T) {
+	s := At(t.TempDir())
+	must(t, syscall.Mkfifo(filepath.Join(s.dir, "pass.lock"), 0o600))
+	returned := make(chan struct{})
+	go func() {
+		defer close(returned)
+		if unlock, err := s.LockSession(t.Context(), "a", 0); err == nil { // macOS locks no pipe
+			unlock()
+		}
+	}()
+	select {
+	case <-returned:
+	case <-time.After(10 * time.Second):
+		t.Error("it hangs")
+	}
 }
