@@ -189,3 +189,6 @@ func become(argv []string) error {
 	}
 	return syscall.Exec(path, argv, os.Environ())
 }
+
+// atKeyboard reports whether standard input is a terminal.
+func atKeyboard() bool { return display.On(os.Stdin).Terminal }

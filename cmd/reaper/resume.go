@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,10 @@ func (a *app) resumeCommand() *cobra.Command {
 		Long: `Resume a parked session in this terminal, with its own directory, flags and
 environment. In the pane where it was parked, pressing Enter does the same.
 Words after a whole id are the session's next message.` + hereHelp,
-		Args: func(command *cobra.Command, args []string) error {
+		Args: func(command *cobra.Command, args []string) (err error) {
+			if options.Reply, err = replyIn(command, args[min(len(args), 1):]); err != nil {
+				return err
+			}
 			return sessionOrHere(command, args[:min(len(args), 1)])
 		},
 		ValidArgsFunction: a.completeSession(shelvedSession),
@@ -37,9 +41,12 @@ Words after a whole id are the session's next message.` + hereHelp,
 	})
 	_ = command.MarkFlagDirname("dir") // the flag is there
 	tab := command.Flags().Bool("tab", false, "open a new tmux window or iTerm2 tab for it")
+	command.Flags().SetInterspersed(false)
 	command.RunE = a.despite(func(ctx context.Context, args []string) error {
-		if len(args) > 1 {
-			options.Reply = strings.Join(args[1:], " ")
+		if command.Flags().Changed("help") { // it came after the session
+			return command.Help()
+		}
+		if options.Reply != "" {
 			// Or half of a title would be sent as a message.
 			if _, err := a.shelf.Load(args[0]); err != nil || *tab {
 				return usageError{errors.New("name one session; a reply may follow only a whole id, and not with --tab")}
@@ -48,6 +55,24 @@ Words after a whole id are the session's next message.` + hereHelp,
 		return a.resume(ctx, sessionOf(args), options, *tab)
 	})
 	return command
+}
+
+var flagWord = regexp.MustCompile(`^(?:--?[A-Za-z]|--$)`)
+
+// replyIn parses the flags that words begin with, and returns the rest. A reply is
+// prose, and a "--fresh" within it is not meant for reaper.
+func replyIn(command *cobra.Command, words []string) (string, error) {
+	flags, n := command.Flags(), 0
+	for flags.ArgsLenAtDash() < 0 && n < len(words) && flagWord.MatchString(words[n]) {
+		word := words[n]
+		if n++; word == "--" {
+			break
+		}
+		if flag := flags.Lookup(strings.TrimPrefix(word, "--")); flag != nil && flag.NoOptDefVal == "" {
+			n = min(n+1, len(words))
+		}
+	}
+	return strings.Join(words[n:], " "), flags.Parse(words[:n])
 }
 
 func (a *app) resume(ctx context.Context, query string, options reaper.ResumeOptions, tab bool) error {

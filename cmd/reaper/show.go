@@ -40,7 +40,7 @@ func (a *app) showCommand() *cobra.Command {
 		case *secrets:
 			whole, err := a.WholeCommand(ctx, entry.ID)
 			if err == nil {
-				fmt.Fprintln(a.out, plain.Text(whole))
+				fmt.Fprintln(a.out, plain.Command(whole))
 			}
 			return err
 		case *screen:

@@ -13,10 +13,11 @@ import (
 
 func (a *app) wakeCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "wake SESSION",
+		Use:   "wake [SESSION]",
 		Short: "Resume a parked session in its own pane",
 		Long: `Press Enter in a parked pane, if it is the very pane that reaper parked and its
-prompt holds exactly the command that reaper typed. Otherwise touch nothing.` + sessionHelp,
+prompt holds exactly the command that reaper typed. Otherwise touch nothing.
+At that very prompt, "reaper wake" is "reaper resume".` + hereHelp,
 		ValidArgsFunction: a.completeSession(shelvedSession),
 	}
 	all := command.Flags().Bool("all", false, "wake every parked pane, one after another")
@@ -24,13 +25,14 @@ prompt holds exactly the command that reaper typed. Otherwise touch nothing.` + 
 	waker := a.forceFlag(command)
 	command.MarkFlagsMutuallyExclusive("all", "if-watched")
 	command.Args = func(_ *cobra.Command, args []string) error {
-		if *all != (len(args) == 0) || len(args) > 1 {
+		here := !*all && len(args) == 0 && !command.Flags().Changed("if-watched") && os.Getenv("TMUX_PANE") != ""
+		if *all != (len(args) == 0) && !here || len(args) > 1 {
 			return errors.New("name one session or pane, or give --all")
 		}
 		return nil
 	}
 	command.RunE = a.despite(func(ctx context.Context, args []string) error {
-		tally := a.tally("woke")
+		tally, query := a.tally("woke"), sessionOf(args)
 		switch {
 		case *all:
 			if err := waker().WakeAll(ctx, tally.add); err != nil {
@@ -42,9 +44,13 @@ prompt holds exactly the command that reaper typed. Otherwise touch nothing.` + 
 			if socket == "" {
 				return usageError{errors.New("--if-watched is for tmux's hooks, and needs $TMUX")}
 			}
-			return a.WakeIfWatched(ctx, socket, args[0], *dwell)
+			return a.WakeIfWatched(ctx, socket, query, *dwell)
+		case query == reaper.Here && a.out.Terminal && atKeyboard():
+			// This command has the prompt, so no key can be pressed there.
+			force, _ := command.Flags().GetBool("force") // the flag is there
+			return a.resume(ctx, query, reaper.ResumeOptions{Force: force}, false)
 		}
-		woken, err := waker().Wake(ctx, args[0])
+		woken, err := waker().Wake(ctx, query)
 		if errors.Is(err, reaper.ErrAwake) {
 			a.out.Say("%v", err)
 			return nil
