@@ -2,10 +2,13 @@ package shelf
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -43,6 +46,25 @@ func Damages(err error) (found []*DamageError) {
 		}
 	}
 	return found
+}
+
+// mostTold is how many damaged records an error names.
+const mostTold = 5
+
+// manyDamaged keeps a shelf that a newer reaper wrote, say, from filling every report.
+type manyDamaged []error
+
+func (m manyDamaged) Unwrap() []error { return m }
+func (m manyDamaged) Error() string {
+	return fmt.Sprintf("%v\nand %d more; \"reaper doctor\" names them all", errors.Join(m[:mostTold]...), len(m)-mostTold)
+}
+
+// briefly is errors.Join for the errors of records.
+func briefly(errs []error) error {
+	if errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil }); len(errs) > mostTold {
+		return manyDamaged(errs)
+	}
+	return errors.Join(errs...)
 }
 
 func (s Shelf) noteOrigin(c agent.Conversation) error {

@@ -2,6 +2,8 @@ package shelf
 
 import (
 	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -50,5 +52,18 @@ func TestReasonsDoNotCrowdOutParks(t *testing.T) {
 	must(t, s.Append(Event{Kind: EventResume}))
 	if first, second := next(), next(); len(first) != 2 || len(second) != 0 {
 		t.Errorf("followed %v, and then %v", first, second)
+	}
+}
+
+func TestManyDamagedRecordsTakeAFewLines(t *testing.T) {
+	s := At(t.TempDir())
+	for n := range 50 {
+		dir := filepath.Join(s.dir, "sessions", strconv.Itoa(n))
+		must(t, os.MkdirAll(dir, 0o700))
+		must(t, os.WriteFile(filepath.Join(dir, "record.json"), []byte("{"), 0o600))
+	}
+	_, err := s.Records()
+	if n := len(Damages(err)); n != 50 || strings.Count(err.Error(), "\n") != 5 || !strings.Contains(err.Error(), "45 more") {
+		t.Errorf("%d damages, told as:\n%v", n, err)
 	}
 }

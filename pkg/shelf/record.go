@@ -172,7 +172,7 @@ func (s Shelf) Records() ([]Record, error) {
 	slices.SortFunc(records, func(a, b Record) int {
 		return cmp.Or(b.ParkedAt.Compare(a.ParkedAt), cmp.Compare(a.ID, b.ID))
 	})
-	return records, errors.Join(append(errs, err)...)
+	return records, errors.Join(briefly(errs), err)
 }
 
 func (s Shelf) ids() ([]string, error) {
