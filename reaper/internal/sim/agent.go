@@ -21,6 +21,8 @@ const (
 
 // Habits are how a session's agent behaves.
 type Habits struct {
+	// Title is its id, unless it is set.
+	Title string
 	// Root has it run as its pane's first process, and Server picks the tmux server.
 	Root   bool
 	Server int
@@ -261,7 +263,7 @@ func (f fakeAgent) Inspect(in agent.Input) agent.Session {
 		}
 		a := p.agent
 		seen = agent.Session{
-			Conversation: agent.Conversation{ID: a.ID}, Title: a.ID, LastActive: a.lastActive, End: agent.Cursor(len(a.turns)),
+			Conversation: agent.Conversation{ID: a.ID}, Title: cmp.Or(a.Title, a.ID), LastActive: a.lastActive, End: agent.Cursor(len(a.turns)),
 			Launch:  agent.Launch{Dir: "/work", Resume: []string{agentName, "--resume", a.ID}},
 			Servers: a.servers(), ExitBySignal: a.BySignal, FinalReply: "All done. The tests pass.",
 		}

@@ -153,6 +153,21 @@ func TestEveryNameFindsTheSession(t *testing.T) {
 	})
 }
 
+func TestAWholeTitleComesBeforePartOfAParkedOne(t *testing.T) {
+	tell(t, func(s story) {
+		_, parked := s.Session(Habits{Title: "api"}), s.Session(Habits{Title: "api-server"})
+		s.pass(model.Request{Only: []string{parked.ID}})
+		find := func(name string) func(context.Context, *world.World) error {
+			return func(ctx context.Context, w *world.World) error {
+				_, err := survey.FindRecord(ctx, w, name)
+				return err
+			}
+		}
+		s.fails("drop", find("API"), "api is running")
+		s.succeeds("drop", find("ap"))
+	})
+}
+
 func TestAParkByNameIsManual(t *testing.T) {
 	tell(t, func(s story) {
 		a := s.Session(Habits{})

@@ -110,8 +110,7 @@ func (v *Survey) Named(names []string) (sessions []*model.Live, unmatched []stri
 // Pick returns the one candidate that query names: exactly, else by its whole title,
 // else by a prefix of its id or a part of its title, else by the pid that it had.
 func Pick(w *world.World, query string, candidates []Candidate) (Candidate, error) {
-	lower := strings.ToLower(strings.TrimSpace(query))
-	if lower == "" {
+	if strings.TrimSpace(query) == "" {
 		return Candidate{}, errors.New("the session's name is empty")
 	}
 	found, err := exactly(w, query, candidates)
@@ -123,12 +122,9 @@ func Pick(w *world.World, query string, candidates []Candidate) (Candidate, erro
 	case len(found) == 0:
 		candidates = withHeadings(w, candidates)
 	}
-	titled := func(c Candidate, fits func(title, query string) bool) bool {
-		return slices.ContainsFunc(c.titles, func(title string) bool { return fits(strings.ToLower(title), lower) })
-	}
 	for _, fits := range []func(Candidate) bool{
-		func(c Candidate) bool { return titled(c, strings.EqualFold) },
-		func(c Candidate) bool { return strings.HasPrefix(c.ID, query) || titled(c, strings.Contains) },
+		func(c Candidate) bool { return c.titled(query, strings.EqualFold) },
+		func(c Candidate) bool { return strings.HasPrefix(c.ID, query) || c.titled(query, strings.Contains) },
 		func(c Candidate) bool { return c.pid != 0 && query == strconv.Itoa(c.pid) },
 	} {
 		if len(found) == 0 {
@@ -142,6 +138,12 @@ func Pick(w *world.World, query string, candidates []Candidate) (Candidate, erro
 		return found[0], nil
 	}
 	return Candidate{}, fmt.Errorf("%q matches %d sessions:%s", query, len(found), list(found))
+}
+
+// titled reports whether query fits one of c's titles, in any case.
+func (c Candidate) titled(query string, fits func(title, query string) bool) bool {
+	query = strings.ToLower(strings.TrimSpace(query))
+	return slices.ContainsFunc(c.titles, func(title string) bool { return fits(strings.ToLower(title), query) })
 }
 
 // Unmatched reports whether err says that a name fits no session.
@@ -179,14 +181,22 @@ func FindRecord(ctx context.Context, w *world.World, query string) (shelf.Record
 		m.list(ctx, slices.DeleteFunc(socketsOf(records), func(socket string) bool { return !w.MayTouch(socket) }))
 	}
 	found, err := pickFirst(w, query, m.shelved(records, unarchived), m.shelved(records, archived))
-	if !Unmatched(err) {
-		return found.Record, err
+	var live *model.Live
+	switch {
+	case Unmatched(err):
+		live = findLive(ctx, w, query)
+	case err == nil && !found.titled(query, strings.EqualFold) && found.titled(query, strings.Contains):
+		// With "api" running, that name must not drop a parked "api-server".
+		live = findLive(ctx, w, query, found)
 	}
-	if live := findLive(ctx, w, query); live != nil {
+	if live != nil {
 		if record, err := w.Store.Load(live.ID); err == nil {
 			return record, nil
 		}
 		return shelf.Record{}, fmt.Errorf("%s is running (pid %d), and is not on the shelf", live.Name(), live.Process.PID)
+	}
+	if !Unmatched(err) {
+		return found.Record, err
 	}
 	if errors.Is(err, ErrNoMatch) {
 		err = fmt.Errorf(`%w on the shelf; "reaper parked" lists them`, err)
@@ -194,13 +204,13 @@ func FindRecord(ctx context.Context, w *world.World, query string) (shelf.Record
 	return shelf.Record{}, errors.Join(err, damaged)
 }
 
-// findLive returns the live session that query names, if one can be found.
-func findLive(ctx context.Context, w *world.World, query string) *model.Live {
+// findLive returns the live session that query names better than it does any rival, if one can be found.
+func findLive(ctx context.Context, w *world.World, query string, rivals ...Candidate) *model.Live {
 	v, err := Quick(ctx, w)
 	if err != nil {
 		return nil
 	}
-	found, _ := Pick(w, query, v.LiveCandidates()) // the caller has a better error
+	found, _ := Pick(w, query, append(v.LiveCandidates(), rivals...)) // the caller has a better error
 	return found.Live
 }
 
