@@ -28,7 +28,7 @@ func Event(e shelf.Event) string {
 	case shelf.EventResume:
 		return fmt.Sprintf("%s was resumed after %s", who, age(e.Seconds))
 	case shelf.EventLost:
-		return who + " was lost with its terminal, and is on the shelf"
+		return who + " was lost while it ran, and is on the shelf"
 	case shelf.EventDrop:
 		return "dropped " + who + " from the shelf"
 	case shelf.EventRefusal:
