@@ -114,10 +114,19 @@ func (s *systemd) writeUnit(b bus, c command) error {
 
 func (s *systemd) protectPanes(b bus, o Options) error {
 	dir, err := s.unitDir(b)
-	if err != nil || o.DryRun {
+	switch {
+	case err != nil:
 		return err
+	case o.DryRun: // an earlier install may have written it
+		return removeDropIn(filepath.Join(dir, paneDropInName))
 	}
 	return writeFile(filepath.Join(dir, paneDropInName), paneDropIn)
+}
+
+func removeDropIn(path string) error {
+	err := removeFile(path)
+	_ = os.Remove(filepath.Dir(path)) // stays if it holds the user's own drop-ins
+	return err
 }
 
 // restart returns once the daemon has said that it is ready, as the unit is of Type=notify.
@@ -153,10 +162,9 @@ func (s *systemd) Uninstall(ctx context.Context) error {
 			return err
 		}
 		for _, name := range []string{dropInName, paneDropInName} {
-			if err := removeFile(filepath.Join(dir, name)); err != nil {
+			if err := removeDropIn(filepath.Join(dir, name)); err != nil {
 				return err
 			}
-			_ = os.Remove(filepath.Join(dir, filepath.Dir(name))) // stays if it holds the user's own drop-ins
 		}
 		return b.ReloadContext(ctx)
 	})

@@ -164,6 +164,15 @@ func TestSystemdInstallUpgradeUninstall(t *testing.T) {
 	}
 }
 
+func TestSystemdGivesScopesBackWhenItOnlyObserves(t *testing.T) {
+	s, fake := newSystemd(t)
+	must(t, s.Install(t.Context(), Options{Executable: "/bin/reaper"}))
+	must(t, s.Install(t.Context(), Options{Executable: "/bin/reaper", DryRun: true}))
+	if _, err := os.Stat(filepath.Join(fake.unitDir, filepath.Dir(paneDropInName))); err == nil {
+		t.Error("the drop-in for tmux's scopes is still there")
+	}
+}
+
 func TestSystemdPrefersThePackagesUnit(t *testing.T) {
 	s, fake := newSystemd(t)
 	must(t, os.WriteFile(fake.packagedUnit, []byte("# an older release's"), 0o600))
