@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/reaper/reaper/cmd/reaper/internal/display"
 	"github.com/reaper/reaper/cmd/reaper/internal/service"
 	"github.com/reaper/reaper/internal/units"
 	"github.com/reaper/reaper/reaper"
@@ -127,16 +129,41 @@ func (a *app) printPlan(ctx context.Context, dryRun bool) error {
 
 func (a *app) uninstall(ctx context.Context, _ []string) error {
 	manager, err := service.Detect()
-	if errors.Is(err, service.ErrNoManager) {
+	switch {
+	case errors.Is(err, service.ErrNoManager):
 		a.out.Say("There is no service to remove: %v.", err)
-		return nil
+	case err != nil:
+		return err
+	default:
+		if err := manager.Uninstall(ctx); err != nil {
+			return err
+		}
+		a.out.Say("The service is gone.")
 	}
-	if err == nil {
-		err = manager.Uninstall(ctx)
+	a.warn(a.printWaysBack(ctx))
+	return nil
+}
+
+// printWaysBack is the last chance to tell them: the program may be removed next, and
+// the lines typed in parked panes run it.
+func (a *app) printWaysBack(ctx context.Context) error {
+	if err := a.openDespite(a.logger()); err != nil {
+		return err
 	}
-	if err == nil {
-		a.out.Say("The service is gone. Parked sessions stay: Enter in their panes resumes them.")
+	entries, err := a.Shelf(ctx)
+	if len(entries) == 0 {
+		return err
 	}
+	a.out.Say("\nEnter in a parked pane resumes it for as long as reaper is installed.\nAfter that, use these commands, which take the shell's environment.\n")
+	var rows []display.Row
+	for _, e := range entries {
+		row := display.Row{Command: e.Resume, Cells: []display.Cell{{Text: e.Name()}}}
+		if strings.Contains(e.Resume, " && reaper resume ") {
+			row.Cells[0].Text += `: its flags may hold a secret, which only "reaper show --secrets" prints. Without reaper, resume this id in ` + e.Agent + " with your own flags"
+		}
+		rows = append(rows, row)
+	}
+	a.out.Table([]display.Column{{Title: "PARKED"}}, rows)
 	return err
 }
 

@@ -27,7 +27,7 @@ func TestStandinService(t *testing.T) {
 	s.reload()
 	fmt.Printf("$ journalctl --user-unit reaper\n%s\n", s.journal())
 	s.freeze()
-	s.uninstall()
+	s.uninstall(idle)
 	idle.Resume()
 }
 
@@ -123,9 +123,9 @@ func (s service) freeze() {
 	wantText(s.t, s.journal(), "Watchdog timeout")
 }
 
-func (s service) uninstall() {
+func (s service) uninstall(parked *lab.Agent) {
 	unit := s.property("FragmentPath")
-	wantText(s.t, s.show("service", "uninstall"), "The service is gone")
+	wantText(s.t, s.show("service", "uninstall"), "The service is gone", "&& command claude", "--resume "+parked.SessionID)
 	if left, _ := filepath.Glob(unit + "*"); len(left) > 0 || s.Status().Daemon.Running {
 		s.t.Errorf("after uninstalling, the daemon runs or these are left: %v", left)
 	}
