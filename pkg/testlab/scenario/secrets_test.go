@@ -87,22 +87,24 @@ func TestStandinSecretsOutlastTmuxButNotAReboot(t *testing.T) {
 		snapshot, _ := os.ReadFile(filepath.Join(l.StateDir, "snapshot.json"))
 		return strings.Contains(string(snapshot), a.SessionID)
 	})
-	restore := func() {
-		l.Reaper("restore").WantCode(0)
+	restore := func(lost bool) {
+		if said := l.Reaper("restore").WantCode(0).Stderr; strings.Contains(said, "held only in memory") != lost {
+			t.Errorf("the secrets are lost: %v; restore says %q", lost, said)
+		}
 		follow(l, a)
 	}
 
 	l.RestartTmux()
 	a.WaitRecord("pane-gone")
 	daemon.Stop()
-	restore()
+	restore(false)
 	l.Reaper("wake", a.SessionID).WantCode(0)
 	a.WantResumed()
 	wantEnv(t, a, "ANTHROPIC_AUTH_TOKEN="+marker)
 
 	parkAll(l, a)
 	l.Reboot()
-	restore()
+	restore(true)
 	wantRefusal(t, l.Reaper("wake", a.SessionID), 1, "ANTHROPIC_AUTH_TOKEN")
 	wantRefusal(t, l.Reaper("send", a.SessionID, "hello"), 1, "--force")
 	l.Reaper("wake", "--force", a.SessionID).WantCode(0)

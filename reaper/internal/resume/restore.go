@@ -56,6 +56,10 @@ func Restore(ctx context.Context, w *world.World, progress func(model.Parked, er
 	for _, m := range moves {
 		progress(model.Describe(m.record), m.err)
 	}
+	if slices.ContainsFunc(moves, func(m move) bool { return m.err == nil && lostSecrets(ctx, w, m.record) }) {
+		// Which of them matter is known only once a pane's shell runs the command.
+		w.Log.Warn("Values that may be secret were held only in memory, and are gone. A session\ntakes its shell's instead, and names in its pane those that differ.")
+	}
 	return nil
 }
 
@@ -71,6 +75,11 @@ func restoredUnrecorded(ctx context.Context, w *world.World, record shelf.Record
 		_, held := shell.Holds(look, record.ID)
 		return err == nil && held
 	})
+}
+
+func lostSecrets(ctx context.Context, w *world.World, record shelf.Record) bool {
+	e, _ := w.Environment(ctx, record.Launch) // resuming reports a missing one
+	return e.Variables != nil && e.Secrets == nil
 }
 
 // serverExitTimeout is how long agents may take to follow their tmux server out.
