@@ -56,6 +56,9 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 const runInstead = `Run "reaper run" instead: in a tmux window of its own, or from whatever starts this container or login.`
 
 func (a *app) install(ctx context.Context, dryRun, linger bool) error {
+	if a.statePath != "" {
+		return usageError{errors.New("the service takes no --state; set XDG_STATE_HOME, which the other commands heed too")}
+	}
 	manager, err := service.Detect()
 	if errors.Is(err, service.ErrNoManager) {
 		a.out.Say("No service was installed: %v.\n%s", err, runInstead)

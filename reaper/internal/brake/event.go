@@ -90,7 +90,7 @@ func (e Event) String() string {
 	case Released:
 		return fmt.Sprintf("let %s go on after %.1fs: %s", jobs, e.Lasted.Seconds(), e.Why)
 	case Marked:
-		return fmt.Sprintf("parking cannot keep up with %s; should memory run out, the kernel will kill that first", jobs)
+		return fmt.Sprintf("memory is short, and %s is not paused; should memory run out, the kernel will kill that first", jobs)
 	case Ended:
 		return fmt.Sprintf("ended %s, which held %s, as the last resort: %s", jobs, units.Size(e.Jobs[0].Memory), e.shortage())
 	}
