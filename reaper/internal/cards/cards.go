@@ -6,10 +6,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/reaper/reaper/pkg/agent"
 	"github.com/reaper/reaper/pkg/card"
 	"github.com/reaper/reaper/pkg/shelf"
+	"github.com/reaper/reaper/pkg/worktree"
 	"github.com/reaper/reaper/reaper/internal/model"
 	"github.com/reaper/reaper/reaper/internal/world"
 )
@@ -22,12 +25,11 @@ func Get(ctx context.Context, w *world.World, record shelf.Record) card.Card {
 	if stored, err := w.Card(record.ID); err == nil && !w.Store.Predates(record.ID, shelf.Card, shelf.Screen) {
 		return stored
 	}
-	return renew(ctx, w, record)
+	return save(w, record.ID, Fresh(ctx, w, record))
 }
 
-func renew(ctx context.Context, w *world.World, record shelf.Record) card.Card {
-	made := Fresh(ctx, w, record)
-	if err := w.SaveCard(record.ID, made); err != nil {
+func save(w *world.World, id string, made card.Card) card.Card {
+	if err := w.SaveCard(id, made); err != nil {
 		w.Log.Debugf("cannot store a card: %v", err)
 	}
 	return made
@@ -35,10 +37,14 @@ func renew(ctx context.Context, w *world.World, record shelf.Record) card.Card {
 
 // Fresh brings the free part of a card up to date, and keeps any summary.
 func Fresh(ctx context.Context, w *world.World, record shelf.Record) card.Card {
+	git, gitErr := w.Projects.Inspect(ctx, record.Launch.Dir)
+	return update(w, record, git, gitErr)
+}
+
+func update(w *world.World, record shelf.Record, git worktree.State, gitErr error) card.Card {
 	made, _ := w.Card(record.ID) // a damaged card is begun again
-	git, err := w.Projects.Inspect(ctx, record.Launch.Dir)
-	if err != nil {
-		w.Log.Debugf("git: %v", err)
+	if gitErr != nil {
+		w.Log.Debugf("git: %v", gitErr)
 		// Once the directory is gone, the card is all that still names the branch.
 		git = cmp.Or(made.Git, git)
 	}
@@ -70,12 +76,22 @@ const eagerLimit = 16 << 20
 // Write makes the cards of sessions just parked. That of a long conversation,
 // or of one parked for memory, waits until someone looks.
 func Write(ctx context.Context, w *world.World, outcomes []model.Session) {
-	world.InParallel(outcomes, ParallelReads, func(outcome *model.Session) {
-		if !outcome.Freed() || outcome.Scope != "" || ctx.Err() != nil {
-			return
+	byDir := map[string][]shelf.Record{}
+	for _, outcome := range outcomes {
+		if !outcome.Freed() || outcome.Scope != "" {
+			continue
 		}
 		if record, err := w.Store.Load(outcome.ID); err == nil && record.TranscriptSize <= eagerLimit {
-			renew(ctx, w, record)
+			byDir[record.Launch.Dir] = append(byDir[record.Launch.Dir], record)
+		}
+	}
+	// Asking git is most of the cost, and sessions often share a folder.
+	world.InParallel(slices.Sorted(maps.Keys(byDir)), ParallelReads, func(dir *string) {
+		git, gitErr := w.Projects.Inspect(ctx, *dir)
+		for _, record := range byDir[*dir] {
+			if ctx.Err() == nil {
+				save(w, record.ID, update(w, record, git, gitErr))
+			}
 		}
 	})
 }
