@@ -38,8 +38,10 @@ fi
 arena() {
 	grep -q "^$1/" "$programs/cells" || return 0
 	echo "$3"
-	GUEST_TIMEOUT=${GUEST_TIMEOUT:-4h} "$here/guest.sh" "$programs" "$2" "contest_$1"
+	GUEST_TIMEOUT=${GUEST_TIMEOUT:-4h} "$here/guest.sh" "$programs" "$2" "contest_$1" || failed=1
 }
+failed=0 # one arena that breaks down does not cost the others their turn
 arena cap 2048 "Under a cap"
 arena whole 1536 "On the whole machine"
 arena swap 1536 "On the whole machine, with swap"
+exit $failed

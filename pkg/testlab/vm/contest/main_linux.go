@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -101,7 +102,17 @@ func (a *arena) reset() {
 func (a *arena) defend(load string) (stop func() (paused, story string)) {
 	switch *defence {
 	case "systemd-oomd":
+		// The pressure of one round lingers, and oomd would go on to kill the tmux server for it.
+		pressure := "/sys/fs/cgroup" + a.Systemctl("show", "-P", "ControlGroup", vm.Agents) + "/memory.pressure"
+		a.Until("the last round's pressure to fade", func() bool {
+			text, _ := os.ReadFile(pressure) // a failed read is tried again
+			return strings.Contains(string(text), "full avg10=0.")
+		})
 		a.Limit(vm.Agents, "ManagedOOMMemoryPressure=kill", "ManagedOOMMemoryPressureLimit=10%")
+		return func() (paused, story string) {
+			a.Limit(vm.Agents, "ManagedOOMMemoryPressure=auto")
+			return "", ""
+		}
 	case "reaper":
 		if a.Set("pressure.last_resort", "off"); load == runaway {
 			a.Set("pressure.last_resort", "end")
