@@ -15,8 +15,7 @@ export GOFLAGS := -trimpath $(filter-out -trimpath,$(shell go env GOFLAGS))
 GO_TEST = $(if $(filter 1,$(RACE)),CGO_ENABLED=1) scripts/clean-env.sh go test -tags testhooks $(if $(filter 1,$(RACE)),-race)
 # A scenario with stand-ins mostly waits.
 STANDIN = -parallel 12 -timeout 30m
-# A real agent takes some seconds of CPU to start, and a scenario starts several.
-REAL = REAPER_LAB_AGENTS="$(AGENTS_DIR)/node_modules" REAPER_LAB_TIMEOUT=$(or $(REAPER_LAB_TIMEOUT),2m)
+REAL = REAPER_LAB_AGENTS="$(AGENTS_DIR)/node_modules"
 
 .DEFAULT_GOAL := build
 .PHONY: build test test-agents test-latest test-tmux test-api test-monitoring test-install test-vm sim soak bench bench-vm demo picture lint help

@@ -133,7 +133,7 @@ func (e experiment) runApart(ctx context.Context, bin string) (rows []row, err e
 	cmd := exec.CommandContext(ctx, self)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // so that it cleans up
 	cmd.Stderr = os.Stderr
-	cmd.Env = append(os.Environ(), experimentVar+"="+e.name, "REAPER_LAB_BIN="+bin, "REAPER_LAB_TIMEOUT=2m")
+	cmd.Env = append(os.Environ(), experimentVar+"="+e.name, "REAPER_LAB_BIN="+bin)
 	if !e.realAgents {
 		cmd.Env = append(cmd.Env, "REAPER_LAB_AGENTS=")
 	}

@@ -49,6 +49,6 @@
 //	REAPER_LAB_TMUX     the tmux to use, instead of the one on PATH
 //	REAPER_LAB_REAPER   the reaper to use, instead of one built with -tags testhooks
 //	REAPER_LAB_BIN      a folder that Build filled, so that nothing is compiled
-//	REAPER_LAB_TIMEOUT  how long a wait may take (30s)
+//	REAPER_LAB_TIMEOUT  how long a wait may take (2m)
 //	REAPER_LAB_KEEP     if set, a lab's files outlive it
 package lab

@@ -65,7 +65,8 @@ func New(t T, options ...Option) *Lab {
 	t.Helper()
 	l := &Lab{t: t, config: map[string]map[string]any{}}
 	var err error
-	l.Timeout, err = time.ParseDuration(cmp.Or(os.Getenv("REAPER_LAB_TIMEOUT"), "30s"))
+	// It is there to end a hang. A dozen scenarios share two cores, with real agents or the race detector.
+	l.Timeout, err = time.ParseDuration(cmp.Or(os.Getenv("REAPER_LAB_TIMEOUT"), "2m"))
 	l.check(err)
 	if Real() {
 		l.check(checkSealed())

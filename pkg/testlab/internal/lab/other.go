@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/reaper/reaper/pkg/testlab/internal/mockapi"
 )
@@ -23,7 +22,6 @@ func NewWithOthers(t T) *Lab {
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_SHARE=1", "OPENCODE_DISABLE_CLAUDE_CODE=1",
 		"OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER=1"))
 	l.check(checkSealed())
-	l.Timeout = max(l.Timeout, 90*time.Second) // opencode is slow to start on a crowded machine
 
 	platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
 	for name, path := range map[string]string{
