@@ -30,7 +30,7 @@ test: ## Test with real tmux and shells and a stand-in agent; RACE=1 adds the ra
 # The modules are fetched first: there is no network where these tests build reaper.
 .PHONY: agents
 agents:
-	@scripts/need.sh tmux zsh fish dash git npm unshare
+	@scripts/need.sh tmux zsh fish dash git npm unshare direnv
 	@scripts/install-agents.sh "$(AGENTS_DIR)" $(AGENTS)
 	@go mod download
 

@@ -94,6 +94,10 @@ func New(t T, options ...Option) *Lab {
 	l.Set("survey.tmux_sockets", []string{l.Socket})
 	l.Set("metrics.listen", "off")
 	l.Set("pressure.source", "off")
+	if Real() {
+		// Claude Code runs git some thirty times as it starts, and may still be at it after a first turn.
+		l.Set("survey.helpers", []string{"git -c core."})
+	}
 	l.server = l.newServer(l.Socket)
 	l.server.start(l.serverPrefix...)
 	return l
